@@ -1,0 +1,8 @@
+"""Fairer scores when each object was graded by a different few graders.
+
+The public names are listed in ``__init__.pyi`` and load on first use, so that the command starts quickly.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

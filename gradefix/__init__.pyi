@@ -1,0 +1,11 @@
+from . import simulate as simulate
+from .errors import CollapseError as CollapseError
+from .errors import DisconnectedError as DisconnectedError
+from .errors import GradefixError as GradefixError
+from .errors import GradefixWarning as GradefixWarning
+from .errors import InfeasibleError as InfeasibleError
+from .errors import InputError as InputError
+from .errors import NonConvexError as NonConvexError
+from .errors import SolverError as SolverError
+from .errors import TooLargeError as TooLargeError
+from .errors import UnsupportedError as UnsupportedError

@@ -1,0 +1,124 @@
+"""The one call to CVXPY: convexity, every solver status, and which terms conflict."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import cvxpy as cp
+
+from .errors import GradefixWarning, InfeasibleError, InputError, NonConvexError, SolverError
+from .text import listing
+
+INFEASIBLE = (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE)
+UNBOUNDED = (cp.UNBOUNDED, cp.UNBOUNDED_INACCURATE)
+
+Cost = tuple[str, cp.Expression]
+Rule = tuple[str, list[cp.Constraint]]
+
+
+def cost(name: str, value: object) -> Cost:
+    """A term of the objective under its name, checked to be one convex number."""
+    if not isinstance(value, cp.Expression) or not value.is_scalar():
+        raise InputError(
+            f"The penalty {name} must return one CVXPY number. Add up a vector with cvxpy.sum, "
+            "and pass a comparison as a constraint."
+        )
+    if not value.is_convex():
+        raise NonConvexError(
+            f"The penalty {name} is not convex by CVXPY's rules. Build it from convex functions such as "
+            "cvxpy.abs, cvxpy.pos or cvxpy.sum_squares, and do not multiply or divide two unknowns."
+        )
+    return name, value
+
+
+def rule(name: str, value: object) -> Rule:
+    """One or several constraints under one name, checked to be convex."""
+    parts = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(part, cp.Constraint) for part in parts):
+        raise InputError(
+            f"The constraint {name} must return a comparison of CVXPY expressions (<=, >= or ==), "
+            "or a list of them."
+        )
+    if not all(part.is_dcp() for part in parts):
+        raise NonConvexError(
+            f"The constraint {name} is not convex by CVXPY's rules. Write it as convex <= concave or "
+            "affine == affine, and do not multiply or divide two unknowns."
+        )
+    return name, parts
+
+
+@dataclass(frozen=True)
+class Program:
+    """A convex program whose parts keep the names that the user knows them by.
+
+    ``definitions`` are the constraints that only say what the variables mean. They are never blamed.
+    """
+
+    costs: Sequence[Cost]
+    rules: Sequence[Rule] = ()
+    definitions: Sequence[cp.Constraint] = field(default=())
+
+    @cached_property
+    def problem(self) -> cp.Problem:
+        """The plain CVXPY problem."""
+        objective = sum((value for _, value in self.costs), start=cp.Constant(0))
+        return cp.Problem(cp.Minimize(objective), self._constraints(self.rules))
+
+    def solve(self, **options: Any) -> bool:
+        """Solve with Clarabel, which takes ``options``. Return whether it reached full accuracy.
+
+        Raises
+        ------
+        InfeasibleError
+            With a minimal set of conflicting terms.
+        SolverError
+            If the program is unbounded, or the solver failed or ran into a limit.
+        """
+        status = _status(self.problem, options)
+        if status in INFEASIBLE:
+            conflict = self._conflict()
+            terms = listing(conflict, most=len(conflict))
+            what = "These terms cannot all hold" if len(conflict) > 1 else "This term cannot hold"
+            raise InfeasibleError(f"{what}: {terms}. Drop or loosen one.", conflict)
+        if status in UNBOUNDED:
+            raise SolverError(
+                f"The objective ({listing([name for name, _ in self.costs])}) can fall without end. "
+                "Give each penalty a lowest value, or bound what it rewards with a constraint."
+            )
+        if status == cp.OPTIMAL_INACCURATE:
+            warnings.warn(
+                "Clarabel reached only reduced accuracy: trust about three digits of the result.",
+                GradefixWarning,
+                stacklevel=3,
+            )
+        elif status != cp.OPTIMAL:
+            cause = "ran into its iteration or time limit" if status == cp.USER_LIMIT else "made no progress"
+            raise SolverError(
+                f"Clarabel {cause} before it found an optimum, so there is no result. "
+                "Use fewer terms, or constants closer to the size of the data."
+            )
+        return status == cp.OPTIMAL
+
+    def _constraints(self, rules: Sequence[Rule]) -> list[cp.Constraint]:
+        return [*self.definitions, *(part for _, parts in rules for part in parts)]
+
+    def _conflict(self) -> list[str]:
+        """Drop each rule in turn, and leave it out if the rest still conflict."""
+        needed = list(self.rules)
+        for candidate in self.rules:
+            rest = [other for other in needed if other is not candidate]
+            if rest and _status(cp.Problem(cp.Minimize(0), self._constraints(rest)), {}) in INFEASIBLE:
+                needed = rest
+        return [name for name, _ in needed]
+
+
+def _status(problem: cp.Problem, options: dict[str, Any]) -> str:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the caller says so in its own words
+        try:
+            problem.solve(solver=cp.CLARABEL, **options)
+        except cp.SolverError:
+            return cp.SOLVER_ERROR
+    return problem.status
