@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
+from cvxpy.atoms.pnorm import Pnorm
 
 from .errors import GradefixWarning, InfeasibleError, InputError, NonConvexError, SolverError
 from .text import listing
@@ -115,10 +116,16 @@ class Program:
 
 
 def _status(problem: cp.Problem, options: dict[str, Any]) -> str:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the caller says so in its own words
-        try:
-            problem.solve(solver=cp.CLARABEL, **options)
-        except cp.SolverError:
-            return cp.SOLVER_ERROR
-    return problem.status
+    """Solve, and again with shorter steps if Clarabel stalls. Power cones need them from the start."""
+    steps = (0.8, 0.5) if Pnorm in problem.atoms() else (0.99, 0.8)
+    for step in steps:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")  # said in our own words
+            try:
+                problem.solve(solver=cp.CLARABEL, **{"max_step_fraction": step, **options})
+                status = problem.status
+            except cp.SolverError:
+                status = cp.SOLVER_ERROR
+        if status != cp.SOLVER_ERROR:
+            break
+    return status
