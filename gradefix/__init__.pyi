@@ -9,3 +9,9 @@ from .errors import NonConvexError as NonConvexError
 from .errors import SolverError as SolverError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnsupportedError as UnsupportedError
+from .labels.dawid_skene import DawidSkene as DawidSkene
+from .labels.default import aggregate as aggregate
+from .labels.majority import GoldMajorityVote as GoldMajorityVote
+from .labels.majority import MajorityVote as MajorityVote
+from .labels.result import Aggregation as Aggregation
+from .labels.spectral import SpectralVote as SpectralVote

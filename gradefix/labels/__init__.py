@@ -1,0 +1,1 @@
+"""True labels from crowd votes."""

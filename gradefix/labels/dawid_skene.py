@@ -1,0 +1,145 @@
+"""Dawid and Skene's confusion matrices (1979), with the interface and the numbers of Crowd-Kit's."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import InputError
+from ..text import listing
+from .intake import ByKey, check_cells, take_votes
+from .votes import Votes, normalise
+
+FLOOR = 1e-10  # keeps every logarithm finite
+
+
+@dataclass(eq=False)
+class DawidSkene:
+    """Fit one confusion matrix a worker by expectation-maximisation, starting from the majority vote.
+
+    P(task is k) is proportional to ``priors_[k]`` times the product of ``errors_[(worker, label), k]`` over
+    its votes. Nothing smooths the matrices, so the probabilities are overconfident when workers have few
+    votes: `aggregate` is the safer choice.
+
+    Parameters
+    ----------
+    n_iter : int
+        The most rounds.
+    tol : float
+        Stop when a round adds less than this to ``loss_history_``.
+    initial_error_strategy : {"assign", "addition"}, optional
+        Whether the ``initial_error`` given to `fit` replaces the first round's counts or adds to them.
+
+    Attributes
+    ----------
+    labels_ : Series by task
+    probas_ : DataFrame, tasks by labels
+    priors_ : Series by label
+    errors_ : DataFrame, (worker, label) by true label
+        The chance that the worker gives the label, for each label that they used.
+    loss_history_ : list of float
+        Crowd-Kit's evidence bound per vote, after each round.
+
+    Examples
+    --------
+    >>> votes = pd.DataFrame({"task": [1, 1, 2, 2], "worker": list("abab"), "label": list("xxyy")})
+    >>> DawidSkene().fit_predict(votes).to_dict()
+    {1: 'x', 2: 'y'}
+    """
+
+    n_iter: int = 100
+    tol: float = 1e-5
+    initial_error_strategy: Literal["assign", "addition"] | None = None
+
+    def fit(
+        self, data: pd.DataFrame, true_labels: ByKey | None = None, initial_error: pd.DataFrame | None = None
+    ) -> Self:
+        """Fit the votes in ``data`` (columns task, worker, label).
+
+        ``true_labels``, by task, are held fixed. ``initial_error`` is laid out like ``errors_``.
+        """
+        return self.fit_encoded(take_votes(data, true_labels), initial_error)
+
+    def fit_predict(
+        self, data: pd.DataFrame, true_labels: ByKey | None = None, initial_error: pd.DataFrame | None = None
+    ) -> pd.Series:
+        """Fit, and return ``labels_``."""
+        return self.fit(data, true_labels, initial_error).labels_
+
+    def fit_predict_proba(
+        self, data: pd.DataFrame, true_labels: ByKey | None = None, initial_error: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Fit, and return ``probas_``."""
+        return self.fit(data, true_labels, initial_error).probas_
+
+    def fit_encoded(self, votes: Votes, initial_error: pd.DataFrame | None = None) -> Self:
+        """Fit votes that are already checked and encoded."""
+        self._check_options()
+        answers, given = _answers(votes)
+        probas = votes.pin(votes.shares())
+        priors = _priors(probas)
+        counts = pd.DataFrame(given.T @ probas, answers, votes.classes)
+        errors = _errors(self._first_counts(counts, initial_error)).reindex(answers)
+        self.loss_history_: list[float] = []
+        for _ in range(self.n_iter if probas.size else 0):
+            probas = votes.pin(normalise(given @ np.log(errors.to_numpy()) + np.log(priors))[0])
+            priors = _priors(probas)
+            counts = pd.DataFrame(given.T @ probas, answers, votes.classes)
+            errors = _errors(counts)
+            # Crowd-Kit counts the prior once a vote. Doing the same makes both stop at the same round.
+            fit = np.sum(counts.to_numpy() * np.log(errors.to_numpy() * priors))
+            entropy = -np.sum(probas * np.log(probas.clip(FLOOR)))
+            self.loss_history_.append(float(fit + entropy) / len(votes.task))
+            if len(self.loss_history_) > 1 and self.loss_history_[-1] - self.loss_history_[-2] < self.tol:
+                break
+        self.labels_, self.probas_ = votes.labelled(probas)
+        self.priors_ = pd.Series(priors, votes.classes, name="prior")
+        self.errors_ = errors
+        return self
+
+    def _check_options(self) -> None:
+        if not isinstance(self.n_iter, Integral) or self.n_iter < 0:
+            raise InputError(f"`n_iter=` is a whole number, 0 or more, not {self.n_iter!r}.")
+        if self.initial_error_strategy not in (None, "assign", "addition"):
+            raise InputError(
+                f'`initial_error_strategy=` is "assign" or "addition", not {self.initial_error_strategy!r}.'
+            )
+
+    def _first_counts(self, counts: pd.DataFrame, initial: pd.DataFrame | None) -> pd.DataFrame:
+        if initial is None or self.initial_error_strategy is None:
+            return counts
+        if initial.index.names != counts.index.names or not counts.columns.isin(initial.columns).all():
+            raise InputError("`initial_error=` needs the index (worker, label) and a column for each label.")
+        initial = initial[counts.columns]
+        if not (np.isfinite(initial) & (initial >= 0)).all(axis=None):
+            raise InputError("`initial_error=` holds counts or chances. Mend its negative or missing values.")
+        if self.initial_error_strategy == "addition":
+            return counts.add(initial, fill_value=0)
+        if len(absent := counts.index.difference(initial.index)):
+            raise InputError(f"`initial_error=` has no row for {listing(absent)}. Add one for each.")
+        if (initial <= 1).all(axis=None) and not np.allclose(initial.groupby("worker").sum(), 1):
+            raise InputError("The chances in `initial_error=` must sum to 1 for each worker and true label.")
+        return initial
+
+
+def _answers(votes: Votes) -> tuple[pd.MultiIndex, sparse.csr_array]:
+    """The (worker, label) pairs in use, and how often each task was given each."""
+    classes = len(votes.classes)
+    answer, used = pd.factorize(votes.worker * classes + votes.label, sort=True)
+    check_cells(len(used), "pairs of worker and label", classes)
+    given = sparse.csr_array((np.ones(len(answer)), (votes.task, answer)), (len(votes.tasks), len(used)))
+    return pd.MultiIndex(
+        [votes.workers, votes.classes], np.divmod(used, classes), names=["worker", "label"]
+    ), given
+
+
+def _priors(probas: np.ndarray) -> np.ndarray:
+    return (probas.sum(axis=0) / len(probas)).clip(FLOOR)
+
+
+def _errors(counts: pd.DataFrame) -> pd.DataFrame:
+    floored = np.maximum(counts, FLOOR)
+    return floored / floored.groupby(counts.index.codes[0]).transform("sum")

@@ -1,0 +1,167 @@
+"""Majority votes, plain or weighted by skill, with the interface of Crowd-Kit's."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..text import count, listing
+from .intake import ByKey, caution, keyed, take_votes
+from .votes import Votes, winners
+
+
+@dataclass(eq=False)
+class MajorityVote:
+    """Give each task the label with the most votes, or with the greatest sum of its voters' skills.
+
+    Every row votes. The label that sorts first wins a tie. Where all of a task's voters have zero skill,
+    their votes count equally.
+
+    Parameters
+    ----------
+    default_skill : float, optional
+        The skill of a worker who has none, with ``on_missing_skill="value"``.
+    on_missing_skill : {"error", "ignore", "value"}
+        When ``skills`` lacks a worker: raise, leave out their votes, or use ``default_skill``.
+
+    Attributes
+    ----------
+    labels_ : Series by task
+    probas_ : DataFrame, tasks by labels
+        Each label's share of the task's votes.
+    skills_ : Series by worker
+        The share of the worker's votes that agree with ``labels_``.
+
+    Examples
+    --------
+    >>> votes = pd.DataFrame({"task": "t", "worker": ["a", "b", "c"], "label": ["cat", "dog", "dog"]})
+    >>> MajorityVote().fit_predict(votes).to_dict()
+    {'t': 'dog'}
+    """
+
+    default_skill: float | None = None
+    on_missing_skill: Literal["error", "ignore", "value"] = "error"
+
+    def fit(self, data: pd.DataFrame, skills: ByKey | None = None) -> Self:
+        """Count the votes in ``data`` (columns task, worker, label), weighted by ``skills`` if given."""
+        votes, weights = take_votes(data), None
+        if skills is not None:
+            votes, weights = self._weigh(votes, keyed(skills, "skill", "worker"))
+        shares = votes.shares(weights)
+        self.labels_, self.probas_ = votes.labelled(shares)
+        self.skills_ = votes.agreement(winners(shares)).dropna()
+        return self
+
+    def fit_predict(self, data: pd.DataFrame, skills: ByKey | None = None) -> pd.Series:
+        """Fit, and return ``labels_``."""
+        return self.fit(data, skills).labels_
+
+    def fit_predict_proba(self, data: pd.DataFrame, skills: ByKey | None = None) -> pd.DataFrame:
+        """Fit, and return ``probas_``."""
+        return self.fit(data, skills).probas_
+
+    def _weigh(self, votes: Votes, skills: pd.Series) -> tuple[Votes, np.ndarray]:
+        """The votes that count, and their weights."""
+        if self.on_missing_skill not in ("error", "ignore", "value"):
+            raise InputError(
+                f'`on_missing_skill=` is "error", "ignore" or "value", not {self.on_missing_skill!r}.'
+            )
+        if (self.on_missing_skill == "value") == (self.default_skill is None):
+            raise InputError(
+                '`default_skill=` and `on_missing_skill="value"` go together. Give both or neither.'
+            )
+        skills = skills.reindex(votes.workers)
+        if self.default_skill is not None:
+            skills = skills.fillna(self.default_skill)
+        missing, numbers = skills.isna().to_numpy(), pd.to_numeric(skills, errors="coerce").astype(float)
+        if (unfit := ~missing & ~numbers.between(0, np.inf, inclusive="left")).any():
+            raise InputError(
+                f"A skill is a finite number, 0 or more. Mend that of {listing(votes.workers[unfit])}."
+            )
+        if missing.any() and self.on_missing_skill == "error":
+            raise InputError(
+                f"There is no skill for worker {listing(votes.workers[missing])}. "
+                'Add it, or set `on_missing_skill=` to "ignore" or "value".'
+            )
+        kept = ~missing[votes.worker]
+        votes = replace(votes, task=votes.task[kept], worker=votes.worker[kept], label=votes.label[kept])
+        if (bare := ~votes.tally().any(axis=1)).any():
+            raise InputError(
+                f"No worker with a skill voted on task {listing(votes.tasks[bare])}. "
+                'Add their skills, or use `on_missing_skill="value"`.'
+            )
+        return votes, numbers.to_numpy()[votes.worker]
+
+
+class GoldMajorityVote:
+    """A majority vote that weights each worker by the share of gold tasks that they answered correctly.
+
+    A worker with no gold task votes with the mean skill, and a warning says how many do. As in Crowd-Kit,
+    gold sets the weights and does not override a prediction. Ties are as in `MajorityVote`.
+
+    Attributes
+    ----------
+    skills_ : Series by worker
+        Set by `fit`, for the workers who have a gold task.
+    labels_ : Series by task
+    probas_ : DataFrame, tasks by labels
+        Each label's share of the skill that voted on the task.
+
+    Examples
+    --------
+    >>> votes = pd.DataFrame({"task": [1, 1, 2, 2], "worker": list("abab"), "label": list("xyyx")})
+    >>> GoldMajorityVote().fit_predict(votes, {1: "x"}).to_dict()
+    {1: 'x', 2: 'y'}
+    """
+
+    def fit(self, data: pd.DataFrame, true_labels: ByKey) -> Self:
+        """Measure skills on the votes in ``data`` (columns task, worker, label) against the gold labels."""
+        self.skills_ = gold_skills(take_votes(data, true_labels))
+        return self
+
+    def predict(self, data: pd.DataFrame) -> pd.Series:
+        """Weigh these votes by the fitted skills, and return ``labels_``."""
+        return self._apply(take_votes(data)).labels_
+
+    def predict_proba(self, data: pd.DataFrame) -> pd.DataFrame:
+        """Weigh these votes by the fitted skills, and return ``probas_``."""
+        return self._apply(take_votes(data)).probas_
+
+    def fit_predict(self, data: pd.DataFrame, true_labels: ByKey) -> pd.Series:
+        """`fit`, then `predict` on the same votes."""
+        return self._fit_apply(take_votes(data, true_labels)).labels_
+
+    def fit_predict_proba(self, data: pd.DataFrame, true_labels: ByKey) -> pd.DataFrame:
+        """`fit`, then `predict_proba` on the same votes."""
+        return self._fit_apply(take_votes(data, true_labels)).probas_
+
+    def _fit_apply(self, votes: Votes) -> Self:
+        self.skills_ = gold_skills(votes)
+        return self._apply(votes)
+
+    def _apply(self, votes: Votes) -> Self:
+        if not hasattr(self, "skills_"):
+            raise InputError("There are no skills to vote with yet. Call fit first.")
+        self.labels_, self.probas_ = votes.labelled(skilled_shares(votes, self.skills_))
+        return self
+
+
+def gold_skills(votes: Votes) -> pd.Series:
+    """The share of gold tasks answered correctly, for each worker who has one."""
+    if len(votes.tasks) and not votes.known.any():
+        raise InputError(
+            "The gold vote needs the true labels of some tasks. Give them, or use another method."
+        )
+    return votes.agreement(votes.gold).dropna()
+
+
+def skilled_shares(votes: Votes, skills: pd.Series) -> np.ndarray:
+    """Each class's share of the skill on a task. Workers with no skill get the mean."""
+    weights = skills.reindex(votes.workers)
+    if untested := int(weights.isna().sum()):
+        caution(
+            f"Gave the mean skill, {skills.mean():.2f}, to {count(untested, 'worker')} with no gold task."
+        )
+    return votes.shares(weights.fillna(skills.mean()).to_numpy()[votes.worker])

@@ -1,0 +1,112 @@
+"""Votes as integer codes, and the way back to the user's own ids."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+TIE = 1e-12  # probabilities this close differ only by rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """``task``, ``worker`` and ``label`` hold one position a vote, in ``tasks``, ``workers`` and ``classes``.
+
+    ``gold`` holds each task's known class, or -1.
+    """
+
+    task: np.ndarray
+    worker: np.ndarray
+    label: np.ndarray
+    tasks: pd.Index
+    workers: pd.Index
+    classes: pd.Index
+    gold: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of a table of probabilities: tasks by classes."""
+        return len(self.tasks), len(self.classes)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Which tasks have a gold label."""
+        return self.gold >= 0
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """Each vote's place in a flattened table of tasks by classes."""
+        return self.task * len(self.classes) + self.label
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """Each vote's weight when a worker's repeated votes on a task share one voice."""
+        pair = self.task * len(self.workers) + self.worker
+        _, which, repeats = np.unique(pair, return_inverse=True, return_counts=True)
+        return 1 / repeats[which]
+
+    @cached_property
+    def voices(self) -> sparse.csr_array:
+        """Tasks by workers: 1 where the worker voted on the task."""
+        shape = len(self.tasks), len(self.workers)
+        return sparse.csr_array((self.weight, (self.task, self.worker)), shape=shape).rint()
+
+    @cached_property
+    def checkable(self) -> np.ndarray:
+        """Which tasks say something about a worker: those with a gold label or a second voter."""
+        return self.known | (self.voices.sum(axis=1) > 1)
+
+    def tally(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """Tasks by classes: the number of votes, or the sum of their weights."""
+        return np.bincount(self.cell, weights, np.prod(self.shape)).reshape(self.shape)
+
+    def shares(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """Each class's share of a task's weight, or of its votes where the weights are all zero."""
+        tally = self.tally(weights)
+        weightless = ~tally.any(axis=1)
+        if weightless.any():
+            tally[weightless] = self.tally()[weightless]
+        return tally / tally.sum(axis=1, keepdims=True)
+
+    def agreement(self, answers: np.ndarray) -> pd.Series:
+        """Each worker's share of votes that match ``answers``, one class a task, with -1 for no answer.
+
+        Exact repeats count once. A worker who voted on no answered task gets NaN.
+        """
+        shape = np.prod(self.shape), len(self.workers)
+        marked = answers[self.task] >= 0
+        places = self.cell[marked], self.worker[marked]
+        cell, worker = sparse.csr_array((marked[marked], places), shape=shape).nonzero()
+        task, label = np.divmod(cell, len(self.classes))
+        right = np.bincount(worker, label == answers[task], len(self.workers))
+        return pd.Series(right, self.workers, float, "skill") / np.bincount(worker, minlength=len(right))
+
+    def pin(self, probabilities: np.ndarray) -> np.ndarray:
+        """Make every gold label certain, in place."""
+        probabilities[self.known] = 0
+        probabilities[self.known, self.gold[self.known]] = 1
+        return probabilities
+
+    def labelled(self, probabilities: np.ndarray) -> tuple[pd.Series, pd.DataFrame]:
+        """The winning labels and the probabilities, by task."""
+        labels = pd.Series(self.classes[winners(probabilities)], self.tasks, name="agg_label")
+        return labels, pd.DataFrame(probabilities, self.tasks, self.classes, copy=False)
+
+
+def winners(probabilities: np.ndarray) -> np.ndarray:
+    """Each task's most probable class. The class that sorts first wins a tie."""
+    if not probabilities.size:
+        return np.zeros(0, int)
+    return (probabilities >= probabilities.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
+
+
+def normalise(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's softmax and log-sum-exp. Stored by column, short rows are reduced several times faster."""
+    logs = np.asfortranarray(logs)
+    top = logs.max(axis=1, keepdims=True, initial=-np.inf)
+    chances = logs - top
+    total = np.exp(chances, out=chances).sum(axis=1, keepdims=True)
+    chances /= total
+    return chances, (top + np.log(total)).ravel()
