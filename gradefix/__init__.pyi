@@ -9,6 +9,12 @@ from .errors import NonConvexError as NonConvexError
 from .errors import SolverError as SolverError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnsupportedError as UnsupportedError
+from .isotonic.projection import bi_isotonic_fit as bi_isotonic_fit
+from .isotonic.projection import bi_isotonic_problem as bi_isotonic_problem
+from .isotonic.projection import isotonic_fit as isotonic_fit
+from .isotonic.projection import isotonic_problem as isotonic_problem
+from .isotonic.ranking import Ranking as Ranking
+from .isotonic.ranking import rank_workers as rank_workers
 from .labels.dawid_skene import DawidSkene as DawidSkene
 from .labels.default import aggregate as aggregate
 from .labels.majority import GoldMajorityVote as GoldMajorityVote

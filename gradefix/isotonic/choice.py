@@ -1,0 +1,56 @@
+"""Choose between the row means and the refinement, from the data.
+
+Where every task separates the workers alike, row means are the best there is and the refinement only adds
+noise. So it has to pass each test here.
+"""
+
+import numpy as np
+from scipy.sparse.linalg import svds
+
+from .answers import Answers
+from .means import Means
+from .refinement import Refinement, refine
+
+FEWEST_ANSWERS = 10  # to the average task, for its curve to be worth learning
+NOISE_EDGE = 1.02  # the residuals' top singular value, over that of pure noise
+LEAST_GAIN = 1.5  # the row means' expected loss, over the refinement's
+MOST_REVERSAL = 0.5  # what pure noise gives; tasks that follow the order give less
+
+
+def refinement_if_better(answers: Answers, means: Means) -> Refinement | None:
+    """The refinement, or None where the row means should stand."""
+    if min(answers.shape) < 3 or len(answers.score) < FEWEST_ANSWERS * np.count_nonzero(answers.turnout):
+        return None
+    if _pattern(answers, means) <= NOISE_EDGE:
+        return None
+    refined = refine(answers, means)
+    gains = refined.expected_loss(means.ability.value) > LEAST_GAIN * refined.expected_loss(refined.merit)
+    return refined if gains and not _contradicted(answers, means, refined) else None
+
+
+def _pattern(answers: Answers, means: Means) -> float:
+    """The strongest pattern that the means leave unexplained, where pure noise gives about 1."""
+    residual = means.residual / np.sqrt(answers.workload[answers.worker])
+    lengths = np.sqrt(answers.by_task(residual**2))
+    varied = lengths > 1e-9
+    if not varied.any():
+        return 0.0
+    scaled = answers.matrix(residual / np.where(varied, lengths, np.inf)[answers.task])
+    top = svds(scaled, k=1, tol=1e-3, return_singular_vectors=False, rng=0).item()
+    return top / (1 + np.sqrt(varied.sum() / np.count_nonzero(answers.workload)))
+
+
+def _contradicted(answers: Answers, means: Means, refined: Refinement) -> bool:
+    """Whether scores fall along the refined order more than chance allows.
+
+    They do when the pattern is a taste and not an ability: a worker who always says yes looks able on half
+    of the tasks and hopeless on the rest.
+    """
+    merit = refined.merit[answers.worker]
+    merit -= (answers.by_task(merit) / np.maximum(answers.turnout, 1))[answers.task]
+    rise = answers.by_task(merit * answers.score)
+    variance = means.noise * answers.by_task(merit**2)
+    telling = variance > 1e-12
+    reversals = np.minimum(rise[telling], 0) ** 2 / variance[telling]
+    allowance = 3 * np.sqrt(1.25 * len(reversals))  # a reversal of pure noise has the variance 1.25
+    return bool(reversals.sum() > MOST_REVERSAL * len(reversals) + allowance)

@@ -1,0 +1,46 @@
+"""The exact least-squares projections, and how unseen cells are filled."""
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from .partition import bi_isotonic_regression
+
+# The axes along which each model's matrix does not decrease.
+AXES = {"isotonic": (0,), "bi-isotonic": (0, 1)}
+
+
+def least_squares(
+    values: np.ndarray, weights: np.ndarray, model: str, bounds: tuple[float, float]
+) -> np.ndarray:
+    """The closest matrix of the model. Clipping an unbounded optimum gives the bounded one."""
+    weights = weights / weights.max()
+    regression = _column_regression if model == "isotonic" else bi_isotonic_regression
+    return filled(regression(values, weights).clip(*bounds), weights > 0, model)
+
+
+def filled(fit: np.ndarray, seen: np.ndarray, model: str) -> np.ndarray:
+    """Put each unseen cell midway between the least and the most that the seen cells' fits allow.
+
+    No cell leaves the range of the fits that it is ordered with. A column that is ordered with no seen cell
+    takes the mean of the other columns.
+    """
+    axes = AXES[model]
+    floor, ceiling = np.where(seen, fit, -np.inf), np.flip(np.where(seen, fit, np.inf))
+    for axis in axes:
+        floor, ceiling = np.maximum.accumulate(floor, axis), np.minimum.accumulate(ceiling, axis)
+    ceiling = np.flip(ceiling)
+    lowest, highest = ceiling.min(axes, keepdims=True), floor.max(axes, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        middle = np.maximum(floor, lowest) / 2 + np.minimum(ceiling, highest) / 2
+    empty = np.isnan(middle[0])
+    if empty.any():
+        middle[:, empty] = middle[:, ~empty].mean(axis=1, keepdims=True)
+    return middle
+
+
+def _column_regression(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    fit = np.zeros(values.shape)
+    for column in np.flatnonzero(weights.any(axis=0)):
+        seen = weights[:, column] > 0
+        fit[seen, column] = isotonic_regression(values[seen, column], weights=weights[seen, column]).x
+    return fit

@@ -1,0 +1,222 @@
+"""Rank workers, and tasks, when their orders are hidden."""
+
+import warnings
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.optimize import isotonic_regression
+from scipy.sparse.csgraph import connected_components
+
+from ..errors import GradefixWarning, InputError
+from ..labels.intake import ByKey
+from ..text import count, listing
+from .answers import Answers, take_answers
+from .choice import refinement_if_better
+from .least_squares import AXES, least_squares
+from .matrix import Bounds, check_cells, dressed, take_bounds
+from .means import Means, fit_means
+from .refinement import refine, starting_merit
+from .ties import tiers
+
+METHODS = {"auto": refinement_if_better, "means": lambda *_: None, "refined": refine}
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What `rank_workers` found.
+
+    Attributes
+    ----------
+    order : array
+        Row positions, weakest worker first. A long table's rows are its workers in sorted order.
+    workers : DataFrame
+        By worker, in the rows' order: ``rank`` (1 is best; equals share one), ``ability`` (the expected
+        score on an average task), its ``standard_error``, the plain ``mean`` and the number of ``answers``.
+        A worker with no answers has no rank or ability, and stands among the average in ``order``.
+    task_order : array or None
+        Column positions, hardest task first. None in the isotonic model.
+    tasks : DataFrame or None
+        Like ``workers``, with ``ease`` for ability. Rank 1 is the easiest. None in the isotonic model.
+    model : str
+    method : str
+        How the workers were ranked: "means" or "refined".
+    """
+
+    order: np.ndarray = field(repr=False)
+    workers: pd.DataFrame = field(repr=False)
+    task_order: np.ndarray | None = field(repr=False)
+    tasks: pd.DataFrame | None = field(repr=False)
+    model: str
+    method: str
+    answers: Answers = field(repr=False)
+    _levels: tuple[np.ndarray, np.ndarray] = field(repr=False)
+    _bounds: tuple[float, float] = field(repr=False)
+    _framed: bool = field(repr=False)
+
+    @cached_property
+    def fitted(self) -> np.ndarray | pd.DataFrame:
+        """The estimated matrix, in the input's own order: the scores sorted, projected and put back.
+
+        Tied workers share a row of the projection, and tied tasks a column. It is computed on first use.
+
+        Raises
+        ------
+        TooLargeError
+            If the full matrix would have more than 50 million cells.
+        """
+        check_cells(*self.answers.shape)
+        fit = least_squares(*self.answers.pooled(*self._levels), self.model, self._bounds)
+        return dressed(
+            fit[np.ix_(*self._levels)], self.answers.workers, self.answers.tasks, framed=self._framed
+        )
+
+
+def rank_workers(
+    Y: Any,
+    model: str = "isotonic",
+    *,
+    truth: ByKey | None = None,
+    method: str = "auto",
+    bounds: Bounds = None,
+) -> Ranking:
+    """Rank workers from their scores on tasks, and estimate their ability.
+
+    Parameters
+    ----------
+    Y : array or DataFrame
+        One row a worker and one column a task, in any order, with NaN where unseen. Higher is better. Or a
+        long table with the columns worker, task and score; with ``truth``, worker, task and label.
+    model : {"isotonic", "bi-isotonic"}
+        Isotonic: a better worker is at least as good on every task. Bi-isotonic: besides, an easier task is
+        easier for every worker, so that the tasks are ranked too.
+    truth : Series or dict, optional
+        The right label by task. A right answer scores 1 and a wrong one 0. Other tasks are left out.
+    method : {"auto", "means", "refined"}
+        "means" sorts by row means, allowing for which tasks each worker had and how many. "refined" also
+        learns which tasks separate which workers. "auto" refines only where the data shows a gain.
+    bounds : (low, high), optional
+        The range of the abilities and of the estimated matrix.
+
+    Returns
+    -------
+    Ranking
+
+    Warns
+    -----
+    GradefixWarning
+        If a worker has no answers, if groups of workers share no task, or if the order may be mere chance.
+
+    Examples
+    --------
+    >>> rank_workers([[9, 7, 8], [3, 1, 2], [6, 4, 5]]).order.tolist()
+    [1, 2, 0]
+    """
+    for name, value, choices in ("model", model, AXES), ("method", method, METHODS):
+        if not isinstance(value, str) or value not in choices:
+            raise InputError(f"`{name}=` must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    limits = take_bounds(bounds)
+    answers = take_answers(Y, truth)
+    scale = _Scale.of(answers.score, limits)
+    standard = replace(answers, score=scale.standard(answers.score))
+    means = fit_means(standard)
+    workers = _rank(standard, means, method)
+    for doubt in _doubts(answers, means, workers.refined):
+        warnings.warn(doubt, GradefixWarning, stacklevel=2)
+    tasks = _rank(standard.transposed(), means.transposed(), method) if model == "bi-isotonic" else None
+    return Ranking(
+        order=workers.order,
+        workers=_table(answers, means, workers, scale, "worker", "ability"),
+        task_order=tasks and tasks.order,
+        tasks=tasks and _table(answers.transposed(), means.transposed(), tasks, scale, "task", "ease"),
+        model=model,
+        method="refined" if workers.refined else "means",
+        answers=answers,
+        _levels=(workers.tier, tasks.tier if tasks else np.arange(len(answers.tasks))),
+        _bounds=limits,
+        _framed=isinstance(Y, pd.DataFrame),
+    )
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Between the user's units and scores of mean 0 and variance 1."""
+
+    centre: float
+    spread: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray, bounds: tuple[float, float]) -> "_Scale":
+        lowest, highest = scores.min(), scores.max()
+        span = highest - lowest
+        centre, spread = (scores.mean(), span * np.std(scores / span)) if span else (lowest, 0.0)
+        return cls(centre, spread, *np.clip([lowest, highest], *bounds))
+
+    def standard(self, scores: np.ndarray) -> np.ndarray:
+        return (scores - self.centre) / (self.spread or 1.0)
+
+    def original(self, standard: np.ndarray) -> np.ndarray:
+        return np.clip(self.centre + self.spread * standard, self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranked:
+    """``tier`` numbers the rows from the weakest, with one number for equals."""
+
+    tier: np.ndarray
+    order: np.ndarray
+    refined: bool
+
+
+def _rank(answers: Answers, means: Means, method: str) -> _Ranked:
+    refinement = METHODS[method](answers, means)
+    tier = tiers(refinement.merit if refinement else means.ability.value)
+    return _Ranked(tier, np.lexsort((starting_merit(answers, means), tier)), refinement is not None)
+
+
+def _table(
+    answers: Answers, means: Means, ranked: _Ranked, scale: _Scale, noun: str, merit: str
+) -> pd.DataFrame:
+    """The effects are pooled where the ranking overrules them, so that a better rank never has a lower one."""
+    information = np.bincount(ranked.tier, means.ability.information)
+    effects = np.bincount(ranked.tier, means.ability.information * means.ability.value) / information
+    effects = isotonic_regression(effects, weights=information).x[ranked.tier]
+    active = np.where(answers.workload, 1, np.nan)
+    columns = {
+        "rank": pd.array(pd.Series(ranked.tier * active).rank(method="min", ascending=False), "Int64"),
+        merit: scale.original(means.level + effects) * active,
+        "standard_error": scale.spread * np.sqrt(means.noise / means.ability.information) * active,
+        "mean": answers.by_worker(answers.score) / (answers.workload * active),
+        "answers": answers.workload,
+    }
+    ids = answers.workers
+    return pd.DataFrame(columns, ids if any(ids.names) or ids.nlevels > 1 else ids.rename(noun))
+
+
+def _doubts(answers: Answers, means: Means, refined: bool) -> list[str]:
+    doubts = []
+    active = answers.workload > 0
+    if not active.all():
+        idle = answers.workers[~active]
+        doubts.append(
+            f"{count(len(idle), 'worker')} with no scored answer cannot be ranked: {listing(idle)}."
+        )
+    links = sparse.block_array([[None, answers.seen], [answers.seen.T, None]])
+    group = connected_components(links, directed=False)[1][: len(active)]
+    members = answers.workers[active][np.unique(group[active], return_index=True)[1]]
+    if len(members) > 1:
+        doubts.append(
+            f"The workers form {len(members):,} groups that share no task (those of {listing(members)}). "
+            "Ranks across groups assume that their tasks were equally hard. Give them some tasks in common."
+        )
+    if not refined and active.sum() > 1 and means.chance_if_alike() > 0.05:
+        doubts.append(
+            "The workers differ no more than equally able workers would by chance, so the order may be "
+            "mostly noise. Collect more answers before acting on it."
+        )
+    return doubts
