@@ -9,6 +9,9 @@ from .errors import NonConvexError as NonConvexError
 from .errors import SolverError as SolverError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnsupportedError as UnsupportedError
+from .files.answers import read_answers as read_answers
+from .files.grades import read_grades as read_grades
+from .files.votes import read_votes as read_votes
 from .isotonic.projection import bi_isotonic_fit as bi_isotonic_fit
 from .isotonic.projection import bi_isotonic_problem as bi_isotonic_problem
 from .isotonic.projection import isotonic_fit as isotonic_fit

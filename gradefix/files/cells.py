@@ -1,0 +1,162 @@
+"""Cells of text, as numbers."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .table import quoted
+
+Levels = Sequence[str] | Mapping[str, float]
+Refuse = Callable[[str, str], NoReturn]  # takes a cell and what is wrong with it
+
+MISSING = re.compile(
+    r"[-\u2013\u2014.?]*|#?n[./]?a\.?|nan|null|none|nil|<na>|blank|missing|tbd|pending|absent|excused"
+    r"|c\.?o\.?i\.?|conflict(ed| of interest)?|recused?|abstain(ed)?|declined|withdrawn|skip(ped)?"
+    r"|no (decision|score|show|opinion)|not (applicable|available|(yet )?(graded|rated|reviewed|scored))"
+)
+PLAIN = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
+GROUPED = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?|[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?"
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|mär|mai|okt|dez|ene|abr|ago|dic|juil|janv|sept"
+DRESSED = re.compile(
+    rf"""(?:\[\{{"(?:rating|number)":\s*)?  (?P<number>{GROUPED}|{PLAIN})  \s*
+    (?: (?P<percent>%) | (?:/|out\ of)\s*(?P<top>\d+) | points?|pts?|stars? | \}}\]
+      | (?::\s|[:=]\s*[^\W\d]|[.)]\s+[^\W\d]|\(\D|[-\u2013\u2014]\s*(?!(?:{MONTHS})\b)[^\W\d]).* )?""",
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is blank or says that no score was given."""
+    return bool(MISSING.fullmatch(_word(cell)))
+
+
+def could_be_scores(column: pd.Series, scales: Sequence[Levels] = ()) -> bool:
+    """Whether a column's first values, if it has any, are numbers or levels more than now and then."""
+    levels = {_word(str(level)) for scale in scales for level in scale}
+    values = [value for value in column[column != ""].head(30).tolist() if not is_missing(value)]
+    return 3 * sum(_word(value) in levels or bool(_undress(value)) for value in values) >= len(values)
+
+
+def rough_numbers(cells: pd.Series) -> pd.Series:
+    """The cells that are plainly numbers, and NaN for the rest: enough to tell what a column is for."""
+    return cells.where(cells.str.fullmatch(PLAIN)).str.replace(",", ".").astype(float)
+
+
+def numbers(
+    cells: pd.Series,
+    place: Callable[[int], str],
+    *,
+    scales: Sequence[Levels] = (),
+    decimal: str | None = None,
+    usual_decimal: str = ".",
+) -> tuple[np.ndarray, str]:
+    """Each cell's number, NaN where it is missing, and a sentence on the word scale if one was used.
+
+    ``place`` describes the cell at a position. ``scales`` are tried in turn. ``decimal`` is the mark that
+    the user gave, and ``usual_decimal`` the one that goes with the file's format.
+    """
+    codes, texts = pd.factorize(cells)
+
+    def refuse(text: str, problem: str) -> NoReturn:
+        position = int(np.argmax(codes == texts.get_loc(text)))
+        raise InputError(f"{place(position)} holds {quoted([text])}, {problem}")
+
+    if scale := _best_scale(texts, scales):
+        for text in texts:
+            if _word(text) not in scale and not is_missing(text):
+                refuse(
+                    text,
+                    f"which is not among {quoted(scale)}. Correct it, or pass `levels=` with every level.",
+                )
+        order = ", ".join(f"{word} = {value:g}" for word, value in scale.items())
+        return np.array([scale.get(_word(text), np.nan) for text in texts])[codes], f"Levels: {order}."
+
+    digits = pd.Series(texts, index=texts)
+    dressed = ~digits.str.fullmatch(PLAIN)
+    digits[dressed] = _bare_numbers(digits[dressed].tolist(), refuse)
+    values = _floats(digits, decimal, usual_decimal, refuse)
+    if np.isinf(values).any():
+        refuse(texts[np.isinf(values)][0], "which is too large for a score. Correct it.")
+    fractions = ~dressed.to_numpy() & (values > 0) & (values < 1)
+    if fractions.any() and texts[dressed].str.endswith("%").any():
+        refuse(texts[fractions][0], "while other cells are percentages. Write them all in one way.")
+    return values[codes], ""
+
+
+def _word(cell: str) -> str:
+    return " ".join(cell.casefold().replace("_", " ").replace("\u2212", "-").split())
+
+
+def _best_scale(texts: pd.Index, scales: Sequence[Levels]) -> dict[str, float]:
+    """The first of the scales that know the most of these cells, if any knows one."""
+    found = {_word(text) for text in texts[:1000]} if scales else set()
+    best: dict[str, float] = {}
+    for levels in scales:
+        pairs = (
+            levels.items()
+            if isinstance(levels, Mapping)
+            else zip(levels, range(1, len(levels) + 1), strict=True)
+        )
+        scale = {_word(str(word)): float(value) for word, value in pairs}
+        if len(scale) < len(levels):
+            raise InputError("`levels=` names a level twice. List each once, lowest first.")
+        best = max(best, scale, key=lambda scale: len(found.intersection(scale)))
+    return best
+
+
+def _undress(text: str) -> re.Match[str] | None:
+    text = re.sub(r"^'|(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}\b)", "", text)  # a spreadsheet's quote; 1 234
+    return DRESSED.fullmatch(re.sub("^[\u2212\u2013]", "-", text))
+
+
+def _bare_numbers(texts: list[str], refuse: Refuse) -> list[str]:
+    """The digits of cells such as "8: accept", "7/10" and "85%", and "nan" for missing ones."""
+    bare, tops = [], dict[int, str]()
+    for text in texts:
+        if match := _undress(text):
+            if match["percent"] or match["top"]:
+                tops.setdefault(int(match["top"] or 100), text)
+            if len(tops) > 1:
+                refuse(text, f"but another cell holds {next(iter(tops.values()))!r}. Put all on one scale.")
+        elif not is_missing(text):
+            advice = "Correct or clear it."
+            if not re.search(r"[\d#]", text):
+                words = [word for word in texts[:200] if not is_missing(word) and not _undress(word)]
+                advice += (
+                    f" If the scale is {quoted(words, 12)}, pass `levels=` with them in order, lowest first."
+                )
+            refuse(text, f"which is not a number. {advice}")
+        bare.append(match["number"] if match else "nan")
+    return bare
+
+
+def _floats(digits: pd.Series, decimal: str | None, usual: str, refuse: Refuse) -> np.ndarray:
+    """Numbers with either decimal mark, and perhaps the other one between thousands."""
+    if decimal not in (None, ".", ","):
+        raise InputError(f'`decimal=` must be "." or ",", not {decimal!r}.')
+    grouped = digits.str.fullmatch(GROUPED)
+    if grouped.any():
+        decimal = decimal or _decimal_mark(digits, grouped, usual)
+        thousands = "," if decimal == "." else "."
+        fits = digits[grouped].str.fullmatch(f"[^{decimal or '.'}]*([{decimal or '.'}][0-9]+)?")
+        if not decimal or not fits.all():
+            refuse(fits.idxmin(), 'whose decimal mark is unclear. Pass `decimal="."` or `decimal=","`.')
+        digits = digits.mask(grouped, digits[grouped].str.replace(thousands, ""))
+    return digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
+
+
+def _decimal_mark(digits: pd.Series, grouped: pd.Series, usual: str) -> str | None:
+    """The decimal mark, where the other cells settle whether 1,234 is about one or about a thousand."""
+    others, doubtful = digits[~grouped], digits[grouped]
+    if len(plain := doubtful[doubtful.str.contains("[.,].*[.,]")]):  # as in 1,234.5
+        return "." if re.match(r"[^.]*,", plain.iloc[0]) else ","
+    hundreds = others.str.match("[+-]?[1-9][0-9]{2}").any()
+    for mark in ".,":
+        shown = others.str.contains(mark, regex=False).any()
+        if doubtful.str.contains(mark, regex=False).all():
+            return mark if shown or (mark == usual and not hundreds) else None
+    return None

@@ -1,0 +1,70 @@
+"""Numbered slots side by side: "Reviewer 1, Score 1, Reviewer 2, Score 2"."""
+
+import re
+from collections import defaultdict
+
+from ...errors import InputError
+from .. import columns
+from ..names import CONFIDENCE, GRADER, REMARK, ROLES, is_named, mentions, words
+from ..request import Layout, Request
+from ..table import Table, quoted
+
+NUMBERED = re.compile(
+    r"(?P<before>\D*?) ?(no )?(?P<slot>\d+|(?<= )[a-f]\b)(st\b|nd\b|rd\b|th\b)?(?P<after>.*)"
+)
+
+
+def pairs_layout(table: Table, request: Request) -> Layout | None:
+    """The layout, if the table has numbered columns of both ids and values."""
+    series = _series(table)
+
+    def stems(role: str, pattern: str) -> list[str]:
+        if role in request.choices:
+            pattern = "|".join(re.escape(_stem(name)[0].replace(" ", "")) for name in request.choices[role])
+        return [stem for stem in series if is_named(stem, pattern)]
+
+    values = stems(request.value, f"({GRADER}|review|r)? s? ({ROLES[request.value][0]})")
+    if request.value not in request.choices:
+        values = [stem for stem in values if not mentions(stem, CONFIDENCE, REMARK)]
+    # Either people are listed beside each object, or objects beside each person.
+    slotted = {role: stems(role, ROLES[role][0]) for role in (request.who, request.what)}
+    role = request.who if slotted[request.who] else request.what
+    if not values or not slotted[role]:
+        return None
+    firsts = {next(iter(series[stem].values())): stem for stem in slotted[role]}
+    used = {
+        role: series[firsts[columns.best_id(table, list(firsts), role)]],
+        request.value: series[columns.the_one(values, request.value)],
+    }
+    used |= {"weight": series[stem] for stem in stems("weight", "$^")}
+    complete = set.intersection(*map(set, used.values()))
+    if odd := [name for names in used.values() for slot, name in names.items() if slot not in complete]:
+        raise InputError(
+            f"The columns come in numbered sets, but one is missing beside {quoted(odd)}. Add it."
+        )
+
+    found = {part: [names[slot] for slot in used[role]] for part, names in used.items()}
+    found |= {
+        part: [table.column(names[0], part)] for part, names in request.choices.items() if part not in used
+    }
+    other, taken = request.other(role), [name for names in series.values() for name in names.values()]
+    found[other] = found.get(other) or columns.ids(table, other, (), taken)
+    if not found[other]:
+        raise columns.missing(table, other, taken)
+    return Layout(found)
+
+
+def _stem(name: str) -> tuple[str, str]:
+    """``_stem("Reviewer 2 score")`` is ("reviewer score", "2"). A name with no number is the first."""
+    match = NUMBERED.fullmatch(words(name))
+    return ((match["before"] + match["after"]).strip(), match["slot"]) if match else (words(name), "1")
+
+
+def _series(table: Table) -> dict[str, dict[str, str]]:
+    """The columns that differ only by a number, by their stem and then that number."""
+    series: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in table.cells:
+        stem, slot = _stem(name)
+        if slot not in series[stem] or words(name) != stem:
+            series[stem][slot] = name
+    return {stem: names for stem, names in series.items() if len(names) > 1}

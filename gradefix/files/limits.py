@@ -1,0 +1,28 @@
+"""The largest input that is read."""
+
+from ..errors import TooLargeError
+
+LIMITS = {
+    "bytes": 2_000_000_000,
+    "bytes of JSON or XML": 1_000_000_000,
+    "rows": 30_000_000,
+    "columns": 100_000,
+    "cells": 200_000_000,
+    "workbook cells": 30_000_000,
+}
+
+
+def check_size(size: int, unit: str) -> None:
+    """Refuse a file that has more of ``unit`` than the limit."""
+    if size > LIMITS[unit]:
+        raise TooLargeError(
+            f"The file has {size:,} {unit}, and the limit is {LIMITS[unit]:,}. "
+            "Save only the rows and columns that are needed, as CSV or Parquet."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table that is too long, too wide or too large."""
+    check_size(rows, "rows")
+    check_size(columns, "columns")
+    check_size(rows * columns, "cells")

@@ -1,0 +1,81 @@
+"""What people call their columns. A pattern ignores case, spaces, punctuation and accents."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+GRADER = (
+    "grader|reviewer|judge|interviewer|rater|marker|assessor|evaluator|examiner|referee|juror|panell?ist|scorer"
+    "|annotator|worker|labell?er|coder|reader|pc member|gutachter|evaluateur|evaluador|revisor|beoordelaar"
+)
+OBJECT = (
+    "object|paper|proposal|candidate|student|team|submission|application|applicant|project|entry|essay|item"
+    "|abstract|manuscript|contestant|competitor|reviewee|interviewee|task|candidat|candidato|kandidat|projekt"
+)
+SCORE = "score|rating|grade|mark|points|punkte|bewertung|puntuacion|cijfer"
+
+# How a column's name goes on after its noun, with those that best tell two people apart first.
+SUFFIXES = ["id|code", "e?mail( address)?|username|login", "", "number|no|nr|num", "(full )?name|title"]
+
+
+def _ids(nouns: str) -> str:
+    return f"((name|id|title) of (the )?)?(?P<noun>{nouns})s? (?P<suffix>{'|'.join(SUFFIXES)})"
+
+
+# For each role: the names that mean it, then those that may where there are none of the first kind.
+ROLES = {
+    "grader": [_ids(GRADER), "(graded|reviewed|rated|marked|scored) by|(your )?email( address)?|your name"
+               "|user (id|name)?|ta|teacher|tutor|instructor|expert|member( id| name)?"],
+    "object": [_ids(OBJECT), _ids("movie|film|product|video|image|question|poster|participant|group|author"),
+               "id|sid|name|title"],
+    "score": [f"(overall|final)? ({SCORE})s? (value|given)?|overall( merit| evaluation| recommendation)?",
+              "value|result|stars|vote|merit|evaluation|recommendation|note|nota"],
+    "criterion": ["(criterion|criteria|aspect|dimension|category|question|rubric( item)?) (name)?"],
+    "worker": [_ids(f"{GRADER}|performer|contributor|voter"), _ids("user|student|participant|person|model")],
+    "task": [_ids("task|item|question|object|hit|unit|example|instance|sample"),
+             _ids(f"{OBJECT}|image|document|doc|text|sentence|tweet|problem"), "id"],
+    "label": ["(label|answer|vote|response|choice|class|annotation|judge?ment)s?",
+              f"category|tag|value|result|output|decision|sentiment|{SCORE}"],
+}  # fmt: skip
+
+# Words anywhere in a name.
+CONFIDENCE = r"confiden\w*|conf|expertise|certainty|familiarity|rev ?exp|weight"
+DERIVED = r"average|avg|mean|median|std|stdev|sd|deviation|variance|spread|rank|ranking|count|normali[sz]ed"
+REMARK = r"comments?|notes|remarks?|reasons?|justification|feedback|date|time|timestamp|status|decision"
+FACT = r"id|no|nr|number|year|age|budget|amount|requested|round|table|room|track|group|pages|phone|zip|place"
+QUALITY = (
+    r"(q|question|criterion|part) ?\d+|novelty|originality|clarity|impact|design|innovation|quality|creativity"
+    "|presentation|feasibility|relevance|significance|soundness|technical|execution|communication|content"
+)
+
+# A whole name.
+TOTAL = (
+    "(grand|overall|final|weighted|row|column|judge|team)? "
+    "((sub)?total|average|avg|mean|median|std (dev)?|st ?dev|standard deviation|variance|count"
+    "|summe|gesamt|mittelwert|durchschnitt|moyenne|somme|promedio|totale|totaal|gemiddelde)s? "
+    f"(({SCORE})s?|per .*)?"
+)
+MAYBE_TOTAL = "sum|max(imum)?|min(imum)?|media|overall|all"  # also people's and teams' names
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> str:
+    """``words("ReviewerName #")`` is "reviewer name no"."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.replace("#", " no ")))
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", plain).casefold()))
+
+
+def key(name: str) -> str:
+    """What two spellings of one name share."""
+    return words(name).replace(" ", "")
+
+
+def is_named(name: str, pattern: str) -> re.Match[str] | None:
+    """Match a whole name, with or without an aside such as "(1-10)", "/10" or "out of 10"."""
+    bare = re.sub(r"\(.*\)|\[.*\]|(/|out of) ?\d+|\d+ ?(-|to) ?\d+$", "", name, flags=re.IGNORECASE)
+    return re.fullmatch(pattern, key(name), re.VERBOSE) or re.fullmatch(pattern, key(bare), re.VERBOSE)
+
+
+def mentions(name: str, *patterns: str) -> bool:
+    """Whether a name has one of these words in it."""
+    return bool(re.search(rf"\b({'|'.join(patterns)})\b", words(name)))

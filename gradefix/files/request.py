@@ -1,0 +1,39 @@
+"""What a reader looks for in a table, and where it turned out to be."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .cells import Levels
+from .table import listed
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reader calls the three parts of an entry, and the user's options."""
+
+    who: str
+    what: str
+    value: str
+    rows: str  # the role that the rows of a wide table play, unless its header says otherwise
+    named: Mapping[str, str | Sequence[str] | None] = field(default_factory=dict)  # columns, by role
+    wide: bool = False
+    levels: Levels | None = None
+    decimal: str | None = None
+    scales: Sequence[Levels] = ()  # word scales that need no option
+
+    @property
+    def choices(self) -> dict[str, list[str]]:
+        """The columns that the user named, for each role that has any."""
+        return {role: listed(names) for role, names in self.named.items() if names}
+
+    def other(self, role: str) -> str:
+        """The object for the grader, and the grader for the object."""
+        return self.what if role == self.who else self.who
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each role's columns: one for the whole row, or one for each column of values."""
+
+    columns: dict[str, list[str]]
+    heading: str = ""  # the role that the names of the columns of values play

@@ -1,0 +1,74 @@
+"""Workbooks: xlsx, xls and ods, and the XML spreadsheets that some tools name .xls."""
+
+import io
+import zipfile
+from xml.etree import ElementTree
+
+import pandas as pd
+import python_calamine as calamine
+
+from ..errors import InputError
+from .limits import check_size
+from .sheet import Sheet, grid
+
+SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+
+
+def read_workbook(data: bytes) -> list[Sheet]:
+    """The sheets of an xlsx, xls or ods file."""
+    try:
+        if data.startswith(b"PK"):
+            _check_archive(zipfile.ZipFile(io.BytesIO(data)))
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return [
+            Sheet(_cells(book, tab.name), tab.name, hidden=tab.visible != calamine.SheetVisibleEnum.Visible)
+            for tab in book.sheets_metadata
+            if tab.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"The file cannot be opened as a workbook ({error}). "
+            "Unpack it if it is an archive, or save it as CSV or xlsx without a password."
+        ) from error
+
+
+def _check_archive(archive: zipfile.ZipFile) -> None:
+    check_size(sum(part.file_size for part in archive.infolist()), "bytes of JSON or XML")
+
+
+def _cells(book: calamine.CalamineWorkbook, name: str) -> pd.DataFrame:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    check_size(sheet.height * sheet.width, "workbook cells")
+    rows = sheet.to_python(preserve_errors=True)
+    rows = [[cell.value if isinstance(cell, calamine.CellError) else cell for cell in row] for row in rows]
+    return grid(rows, first=(sheet.start or (0, 0))[0] + 1)
+
+
+def read_xml_workbook(text: str) -> list[Sheet]:
+    """The sheets of an "XML Spreadsheet 2003" file."""
+    check_size(len(text), "bytes of JSON or XML")
+    advice = "Open it in a spreadsheet program and save it as CSV or xlsx."
+    try:
+        tabs = ElementTree.fromstring(text.lstrip()).findall(f"{SS}Worksheet")
+        sheets = [Sheet(_xml_cells(tab), tab.get(f"{SS}Name", "")) for tab in tabs]
+    except ElementTree.ParseError as error:
+        raise InputError(f"The file is a web page or damaged XML ({error}). {advice}") from error
+    if not sheets:
+        raise InputError(f"The file is a web page or XML with no worksheet. {advice}")
+    return sheets
+
+
+def _xml_cells(tab: ElementTree.Element) -> pd.DataFrame:
+    """Empty rows and cells are left out of the XML, and the next one then states its position."""
+    rows: dict[int, dict[int, str]] = {}
+    number = 0
+    for row in tab.iter(f"{SS}Row"):
+        number, column = int(row.get(f"{SS}Index", number + 1)), 0
+        for cell in row.findall(f"{SS}Cell"):
+            column = int(cell.get(f"{SS}Index", column + 1))
+            value = "".join(text for data in cell.findall(f"{SS}Data") for text in data.itertext())
+            rows.setdefault(number, {})[column] = value
+            column += int(cell.get(f"{SS}MergeAcross", 0))
+    columns = sorted(set().union(*rows.values()))
+    check_size(len(rows) * len(columns), "workbook cells")
+    return grid([[row.get(column) for column in columns] for row in rows.values()]).set_axis(list(rows))
