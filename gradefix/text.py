@@ -1,7 +1,10 @@
 """Small phrases that messages and summaries share."""
 
+import re
 from collections.abc import Collection
 from itertools import islice
+
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -15,3 +18,8 @@ def listing(items: Collection[object], most: int = 5) -> str:
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def printable(value: object) -> str:
+    """One line of text, with control characters spelled out."""
+    return CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))

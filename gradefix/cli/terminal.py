@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
+from ..text import printable
+
 if TYPE_CHECKING:
     import pandas as pd
 
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 WIDEST_CELL = 40
-
-
-def printable(value: object) -> str:
-    """One line of text, with control characters spelled out."""
-    return CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))
 
 
 def say(text: str = "", stream: TextIO | None = None) -> None:

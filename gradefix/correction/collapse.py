@@ -1,0 +1,43 @@
+"""An optimum that erases the differences between objects is an error, whatever the solver's status."""
+
+import numpy as np
+
+from ..errors import CollapseError
+from ..text import listing
+from .space import Space
+
+FLATTEST = 0.1  # of the slope that the model asks for
+
+
+def require_spread(space: Space, slope: np.ndarray, *, sets_scale: bool) -> None:
+    """Raise ``CollapseError`` if, in some group, most of the weight lies on maps that are nearly flat.
+
+    ``sets_scale`` says that a term chooses the size of the slopes, which may then be far from 1.
+    """
+    network = space.network
+    own = space.grades - network.grader_mean(space.grades)[network.grader]
+    varied = network.by_grader(own**2) > 1e-18
+    weight = network.by_grader(space.weight) * varied
+    usual = np.bincount(network.group, np.abs(slope)) / np.bincount(network.group)
+    asked = np.maximum(usual, 1e-2 if sets_scale else 1.0)[network.group]
+    flat = np.abs(slope) < FLATTEST * asked
+    collapsed = np.bincount(network.group, weight * flat) > np.bincount(network.group, weight) / 2
+    if not collapsed.any():
+        return
+    among = collapsed[network.group]
+    steep = np.flatnonzero(among & (np.abs(slope) > asked))
+    if not len(steep):
+        raise CollapseError(
+            f"The solution collapsed: nothing holds the slopes up, so those of "
+            f"{listing(network.graders[among & flat])} fell to about zero and objects get the same score. "
+            "Add SlopeSum() or MinSlope(0.5) to the constraints.",
+            network.graders[among & flat],
+        )
+    culprits = network.graders[steep[np.argsort(-np.abs(slope[steep]), kind="stable")]]
+    raise CollapseError(
+        f"The solution collapsed: {listing(culprits)} took the whole sum of slopes, so most others fell to "
+        "about zero and objects get nearly the same score. A grader with few, equal or unshared grades can take "
+        "any slope at no cost. Add ShrinkSlopes() to the penalties or MinSlope(0.5) to the constraints, "
+        "or use gradefix.correct.",
+        culprits,
+    )

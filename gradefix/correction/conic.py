@@ -1,0 +1,163 @@
+"""The CVXPY back end, which takes every model."""
+
+from dataclasses import dataclass
+
+import cvxpy as cp
+import numpy as np
+from cvxpy.constraints import Equality, Inequality
+from scipy import sparse
+
+from ..errors import SolverError, TooLargeError
+from ..solver import Cost, Program, Rule, cost, rule
+from .formulation import Formulation, Solution
+from .linear import Between
+from .variables import Variables, expression
+
+MOST_GRADES = 150_000
+MOST_COUPLED = 8_000
+MOST_PASSES = 10
+
+
+@dataclass(frozen=True)
+class Built:
+    """A model's CVXPY program for one table of grades.
+
+    ``problem`` is a plain ``cvxpy.Problem`` in standard units. Once it is solved, the ``value`` of each of
+    ``variables`` is in the user's units.
+    """
+
+    program: Program
+    variables: Variables
+    maps: cp.Variable
+    scores: cp.Variable
+    speaks_of_scores: bool
+
+    @property
+    def problem(self) -> cp.Problem:
+        """The plain CVXPY problem."""
+        return self.program.problem
+
+
+def build(form: Formulation, cut: np.ndarray | None = None) -> Built:
+    """Translate a formulation. ``cut`` holds the end of the scale for grades known to be clipped, else NaN."""
+    space, network = form.space, form.space.network
+    maps, scores = cp.Variable(space.size, name="maps"), cp.Variable(len(network.objects), name="scores")
+    corrected = expression(space.corrected, maps)
+    grades = np.arange(len(space.grades))
+    residual = corrected - sparse.csr_array((np.ones(len(grades)), (grades, network.object))) @ scores
+    averaged = np.isnan(form.known)
+    shares = space.weight / network.by_object(space.weight)[network.object] * averaged[network.object]
+    averaging = sparse.csr_array((shares, (network.object, grades)))
+
+    reported: cp.Expression = scores
+    if cut is not None:
+        rows = np.flatnonzero(~np.isnan(cut))
+        reported = scores + averaging[:, rows] @ (cut[rows] - corrected[rows])
+    variables = Variables(space, maps, reported)
+    in_points = [cost(name, function(variables)) for name, function in form.costs]
+    costs = _penalties(form, maps) + [(name, value / space.unit**2) for name, value in in_points]
+    own = [rule(name, function(variables)) for name, function in form.rules]
+    rules = _limits(form, maps, reported) + [
+        (name, [_rescaled(part) for part in parts]) for name, parts in own
+    ]
+
+    parts = [value for _, value in costs] + [part for _, group in own for part in group]
+    speaks = form.bounds_scores or any(variable is scores for part in parts for variable in part.variables())
+    implied = form.loss.free or (form.loss.quadratic and not speaks) or not averaged.any()
+    definitions = [] if implied else [averaging[averaged] @ corrected == scores[averaged]]
+    loss = form.loss.expression(residual, space.weight, alone=not costs)
+    return Built(Program([("the loss", loss), *costs], rules, definitions), variables, maps, scores, speaks)
+
+
+def _penalties(form: Formulation, maps: cp.Variable) -> list[Cost]:
+    """The built-in penalties."""
+    return [
+        (name, cp.sum_squares(cp.multiply(np.sqrt(squares.weights), expression(squares.form, maps))))
+        for name, squares in form.squares
+    ]
+
+
+def _limits(form: Formulation, maps: cp.Expression, scores: cp.Expression) -> list[Rule]:
+    """The built-in constraints."""
+    unknowns = {"maps": maps, "scores": scores}
+    return [
+        (name, [part for limit in group for part in _between(limit, unknowns[limit.form.of])])
+        for name, group in form.limits
+    ]
+
+
+def solve(form: Formulation) -> Solution:
+    """Solve with Clarabel.
+
+    Clipping moves scores after the solve. Where a term speaks of scores it must hold for the ones that are
+    reported, so the program is solved again until it knows which grades are clipped.
+    """
+    if not is_small(form):
+        raise TooLargeError(
+            f"This model needs Clarabel, whose limit is {MOST_GRADES:,} grades and {MOST_COUPLED:,} coupled "
+            f"unknowns (about two a grader); it has {len(form.space.grades):,} and {_coupled(form):,}. Try it on "
+            "part of the data, or keep to what the sparse back end takes: Huber or 1 < p <= 2, shrinkage, "
+            "SlopeSum, MinSlope, Anchors, Trusted and Level."
+        )
+    cut = np.full(len(form.space.grades), np.nan)
+    for attempt in range(MOST_PASSES):
+        built = build(form, cut if attempt else None)
+        accurate = built.program.solve()
+        corrected = form.space.corrected(built.maps.value)
+        clipped = corrected.clip(*form.clip)
+        if not built.speaks_of_scores or np.allclose(
+            np.where(np.isnan(cut), corrected, cut), clipped, 0, 1e-6
+        ):
+            return Solution(built.maps.value, built.scores.value, "clarabel", accurate)
+        cut = np.where(clipped != corrected, clipped, np.nan)
+    raise SolverError(
+        "The terms on scores could not be met together with clipping to the scale. "
+        "Add WithinScale() to the constraints, or widen `scale=`."
+    )
+
+
+def explain_infeasible(form: Formulation) -> None:
+    """Raise ``InfeasibleError`` if the built-in constraints conflict. Without the loss, any size is quick."""
+    maps, scores = cp.Variable(form.space.size), cp.Variable(len(form.known))
+    Program([], _limits(form, maps, scores)).solve()
+
+
+def is_small(form: Formulation) -> bool:
+    """Whether Clarabel would finish."""
+    return len(form.space.grades) <= MOST_GRADES and _coupled(form) <= MOST_COUPLED
+
+
+def _coupled(form: Formulation) -> int:
+    """On a well-mixed network, Clarabel's factor is dense over the unknowns of the smaller side."""
+    return min(form.space.size, 2 * len(form.known))
+
+
+def _between(limit: Between, unknowns: cp.Expression) -> list[cp.Constraint]:
+    matrix, (low, high) = limit.form.matrix, limit.limits()
+    equal = low == high
+    above, below = np.isfinite(low) & ~equal, np.isfinite(high) & ~equal
+    return [
+        *([matrix[equal] @ unknowns == low[equal]] if equal.any() else []),
+        *([matrix[above] @ unknowns >= low[above]] if above.any() else []),
+        *([matrix[below] @ unknowns <= high[below]] if below.any() else []),
+    ]
+
+
+def _rescaled(constraint: cp.Constraint) -> cp.Constraint:
+    """A user's affine constraint in units of its own size, since points may be millionths or billions."""
+    unknowns = constraint.variables()
+    if not isinstance(constraint, Equality | Inequality) or not constraint.expr.is_affine():
+        return constraint
+    values = []
+    for step in (0, 1):
+        for unknown in unknowns:
+            unknown.save_value(step * np.cos(np.arange(unknown.size) ** 2).reshape(unknown.shape))
+        values.append(constraint.expr.value)
+    for unknown in unknowns:
+        unknown.save_value(None)
+    size = np.max(np.abs(values[1] - values[0]), initial=0)
+    return (
+        constraint
+        if size == 0 or 1e-2 < size < 1e2
+        else type(constraint)(constraint.expr / size, cp.Constant(0))
+    )

@@ -1,0 +1,197 @@
+"""Terms that the graders' maps or the objects' scores must meet."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..errors import InputError
+from ..ids import locate
+from .connectivity import random_levels
+from .linear import Between
+from .space import Space
+from .terms import Numbers, Term, along, frozen
+
+
+class Constraint(Term):
+    """Linear limits on the unknowns."""
+
+    def limits(self, space: Space) -> list[Between]:
+        """This constraint for one set of grades."""
+        raise NotImplementedError
+
+    def levelled(self, space: Space) -> np.ndarray:
+        """The groups whose level this constraint settles, so that it need not be pinned."""
+        return np.array([], int)
+
+
+@dataclass(frozen=True, repr=False)
+class SlopeSum(Constraint):
+    """The slopes in each group average ``mean``, which keeps them from all being zero.
+
+    With ``by="workload"`` a grader counts once for each grade. ``mean`` may be a number by grader, whose
+    average is then taken in the same way.
+    """
+
+    _: KW_ONLY
+    mean: float | Numbers = 1.0
+    by: Literal["grader", "workload"] = "grader"
+
+    def check(self) -> None:
+        self.require("mean", 0, strictly=True)
+        if self.by not in ("grader", "workload"):
+            raise InputError(f'In {self!r}, by must be "grader" or "workload".')
+
+    def limits(self, space: Space) -> list[Between]:
+        network = space.network
+        counts = network.workload if self.by == "workload" else np.ones(len(network.graders))
+        excess = space.slope - along(self.mean, network.graders, 1.0)
+        return [Between(excess.means(network.group, counts), 0, 0)]
+
+
+@dataclass(frozen=True, repr=False)
+class MinSlope(Constraint):
+    """No map rises more slowly than ``floor``, anywhere."""
+
+    floor: float
+
+    def check(self) -> None:
+        self.require("floor")
+
+    def limits(self, space: Space) -> list[Between]:
+        return [Between(space.segments if space.slopes_each else space.slope, low=self.floor)]
+
+
+@dataclass(frozen=True, repr=False)
+class WithinScale(Constraint):
+    """Every corrected grade stays on the scale."""
+
+    def limits(self, space: Space) -> list[Between]:
+        low, high = (space.standard(end) for end in space.network.scale)
+        return [Between(space.corrected[_outermost(space)], low, high)]
+
+
+@dataclass(frozen=True, repr=False)
+class MaxMove(Constraint):
+    """No grade moves by more than ``points``."""
+
+    points: float
+
+    def check(self) -> None:
+        self.require("points", 0)
+
+    def limits(self, space: Space) -> list[Between]:
+        rows = _outermost(space)
+        raw = space.network.score[rows]
+        low, high = space.standard(raw - self.points), space.standard(raw + self.points)
+        own = space.grades[rows]  # a saturating map has already moved the ends of the scale a little
+        return [Between(space.corrected[rows], np.minimum(low, own), np.maximum(high, own))]
+
+
+@dataclass(frozen=True, repr=False)
+class Anchors(Constraint):
+    """These objects' scores are known: ``Anchors({"essay 7": 62})``.
+
+    The known score replaces the average, and the loss draws the object's corrected grades towards it.
+    Anchors settle the level of their group, so everything in it moves with them.
+    """
+
+    scores: Numbers
+
+    def check(self) -> None:
+        self.require("scores")
+
+    def known(self, space: Space) -> np.ndarray:
+        """Each object's known score in points, or NaN."""
+        return frozen(self.scores).along(space.network.objects, np.nan)
+
+    def limits(self, space: Space) -> list[Between]:
+        known = self.known(space)
+        rows = np.flatnonzero(~np.isnan(known))
+        target = space.standard(known[rows], finite=True)
+        return [Between(space.scores[rows], target, target)]
+
+    def levelled(self, space: Space) -> np.ndarray:
+        return space.network.object_group[~np.isnan(self.known(space))]
+
+
+@dataclass(frozen=True, repr=False)
+class Trusted(Constraint):
+    """These graders' grades stay as they are, and settle the level of their group."""
+
+    graders: Iterable[Hashable]
+
+    def check(self) -> None:
+        if not isinstance(self.graders, tuple):
+            raise InputError(f"Trusted takes a list of graders, as in Trusted([{self.graders!r}]).")
+
+    def limits(self, space: Space) -> list[Between]:
+        rows = locate(space.network.graders, self.graders)
+        segments = (rows[:, None] * space.slopes_each + np.arange(space.slopes_each)).ravel()
+        return [Between(space.shift[rows], 0, 0), Between(space.segments[segments], 1, 1)]
+
+    def levelled(self, space: Space) -> np.ndarray:
+        return space.network.group[locate(space.network.graders, self.graders)]
+
+
+@dataclass(frozen=True, repr=False)
+class Ordered(Constraint):
+    """These objects' scores run from lowest to highest, at least ``gap`` points apart."""
+
+    objects: Iterable[Hashable]
+    _: KW_ONLY
+    gap: float = 0.0
+
+    def check(self) -> None:
+        self.require("gap", 0)
+        if not isinstance(self.objects, tuple) or len(self.objects) < 2:
+            raise InputError(f"{self!r} needs a list of at least two objects, the lowest score first.")
+
+    def limits(self, space: Space) -> list[Between]:
+        if self.gap and not space.maps.in_points:
+            raise InputError(f"A gap in points is not convex under {space.maps!r}. Drop it from {self!r}.")
+        rows = locate(space.network.objects, self.objects)
+        return [Between(space.scores[rows[1:]] - space.scores[rows[:-1]], low=self.gap / space.unit)]
+
+
+@dataclass(frozen=True, repr=False)
+class Level(Constraint):
+    """Each group's grades gain ``shift`` points on average. ``Level(None)`` leaves the level free.
+
+    Adding one constant to every offset changes no residual, so ``Level(0)`` applies wherever nothing else
+    settles the level. ``shift`` may be a number by grader, whose average by workload is then taken.
+    """
+
+    shift: float | Numbers | None = 0.0
+
+    def __repr__(self) -> str:
+        return f"Level({self.shift!r})"
+
+    def check(self) -> None:
+        if self.shift is not None:
+            self.require("shift")
+
+    def limits(self, space: Space) -> list[Between]:
+        if self.shift is None:
+            return []
+        network = space.network
+        excess = space.shift - along(self.shift, network.graders, 0.0) / space.unit
+        dealt = random_levels(network, space.grades) if network.disconnected == "random" else 0.0
+        return [Between(excess.means(network.group, network.workload) - dealt, 0, 0)]
+
+    def levelled(self, space: Space) -> np.ndarray:
+        return np.arange(space.network.groups)
+
+
+def _outermost(space: Space) -> np.ndarray:
+    """Grades enough to bound them all: a straight map is bounded by its grader's lowest and highest."""
+    network = space.network
+    order = np.lexsort((network.score, network.grader))
+    grader, score = network.grader[order], network.score[order]
+    first = np.append(True, grader[1:] != grader[:-1])
+    new = first | np.append(True, score[1:] != score[:-1])
+    order, first = order[new], first[new]
+    return (
+        order[first | np.append(first[1:], True)] if space.slopes_each < 2 and space.maps.in_points else order
+    )

@@ -1,0 +1,212 @@
+"""The result of a correction, in the user's ids and units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..text import count, listing, printable
+from .connectivity import describe_groups, weak_links
+from .flags import flags
+from .formulation import Formulation, Solution
+from .network import Network
+from .ranks import ranked
+
+if TYPE_CHECKING:
+    from .model import Model
+
+FLAGS = {
+    "flat": "Gave every object the same grade",
+    "reversed": "Graded in the opposite order to the others",
+    "noisy": "Much noisier than the others",
+    "few_grades": "Too few shared objects to judge",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The optimum as arrays in the network's order: grades and scores in points, and each grade's weight."""
+
+    corrected: np.ndarray
+    weight: np.ndarray
+    scores: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """Corrected scores, with the graders' maps and the grades behind them. Printing it gives a summary.
+
+    Attributes
+    ----------
+    model
+        The ``Model`` whose optimum this is, ready to ``extend``.
+    lower_is_better
+        Whether rank 1 is the lowest score.
+    """
+
+    model: Model
+    form: Formulation
+    solution: Solution
+    lower_is_better: bool = False
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """By object: ``score``, ``raw_mean``, ``grades`` and ``rank``, and ``group`` if they may be several.
+
+        A score is the weighted average of its corrected grades, unless it is anchored, the consensus is a
+        free p-norm's, or the maps are saturating.
+        """
+        network = self.network
+        score, rank = self.ranked(self.outcome.scores)
+        columns = {"score": score, "raw_mean": self.raw_means, "grades": network.panel, "rank": rank}
+        return self._table(columns, network.objects, network.object_group)
+
+    @cached_property
+    def graders(self) -> pd.DataFrame:
+        """By grader: ``slope``, ``offset``, ``weight``, ``grades``, ``harshness``, and four flags.
+
+        ``corrected = slope * score + offset`` before clipping (for a curved map, roughly). Harshness is the
+        points by which the grader's grades were worse than deserved, on average. The flags are ``flat``,
+        ``reversed``, ``noisy`` and ``few_grades``.
+        """
+        network, space = self.network, self.form.space
+        corrected = space.corrected(self.solution.maps)
+        slope = space.slope(self.solution.maps)
+        shift = network.grader_mean(self._points(corrected) - network.score)
+        columns = {
+            "slope": slope,
+            "offset": shift - (slope - 1) * network.grader_mean(network.score),
+            "weight": space.grader_weight,
+            "grades": network.workload,
+            "harshness": self.better * shift + 0.0,
+            **flags(network, space.grades, corrected, self.outcome.weight),
+        }
+        return self._table(columns, network.graders, network.group)
+
+    @cached_property
+    def grades(self) -> pd.DataFrame:
+        """The rows used, in the input's order: ``grader``, ``object``, ``score``, ``corrected``, ``weight``.
+
+        The input's other columns follow.
+        """
+        network = self.network
+        position = np.full(len(network.extras), -1)
+        position[network.row] = np.arange(len(network.row))
+        order = position[position >= 0]
+        table = network.table(order)
+        table.insert(3, "corrected", self.outcome.corrected[order])
+        table.insert(4, "weight", self.outcome.weight[order])
+        return table
+
+    @cached_property
+    def weak_links(self) -> pd.DataFrame:
+        """The graders and objects that alone tie others to the network, with how many lie behind each."""
+        return weak_links(self.network)
+
+    @property
+    def network(self) -> Network:
+        """Who graded what. ``network.graph`` is the bipartite networkx graph."""
+        return self.form.space.network
+
+    @property
+    def backend(self) -> str:
+        """Which back end solved the program: "sparse" or "clarabel"."""
+        return self.solution.backend
+
+    @property
+    def accurate(self) -> bool:
+        """False if the solver reached only reduced accuracy."""
+        return self.solution.accurate
+
+    @property
+    def better(self) -> int:
+        """1 if higher scores are better, and -1 if lower ones are."""
+        return -1 if self.lower_is_better else 1
+
+    @cached_property
+    def raw_means(self) -> np.ndarray:
+        """Each object's plain mean."""
+        return self.network.by_object(self.network.score) / self.network.panel
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The optimum as arrays in the network's order."""
+        form, network, found = self.form, self.network, self.solution.scores
+        free = form.space.corrected(self.solution.maps)
+        weight = form.space.weight * (
+            form.loss.influence(free - found[network.object]) if form.loss.free else 1
+        )
+        cut = self.model.clip or (-np.inf, np.inf)
+        corrected = self._points(free).clip(*cut)
+        is_average = form.space.maps.in_points & (np.abs(network.average(free, weight) - found) < 1e-4)
+        scores = np.where(is_average, network.average(corrected, weight), form.space.points(found)).clip(*cut)
+        return Outcome(corrected, weight, np.where(np.isnan(form.known), scores, form.known))
+
+    def ranked(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Any scores on this scale with their near ties made exact, and their ranks, 1 for the best."""
+        low, high = self.network.scale
+        return ranked(scores, high - low, lower_is_better=self.lower_is_better)
+
+    def notes(self, *, names: bool = True) -> list[str]:
+        """What a reader of these scores should know, in sentences. Without ``names``, graders are only counted."""
+        network, graders = self.network, self.graders
+
+        def who(chosen: np.ndarray) -> str:
+            return listing(network.graders[chosen]) if names else count(int(chosen.sum()), "grader")
+
+        notes = network.tally.sentences()
+        if network.groups > 1:
+            assumed = {
+                "separate": "the groups' graders are equally harsh",
+                "random": "objects were dealt at random",
+            }
+            notes.append(
+                f"The graders form {network.groups:,} groups that share no object. Ranks across groups rest on "
+                f"the assumption that {assumed[network.disconnected]}."
+            )
+            notes += describe_groups(network) if names else []
+        if np.any(alone := network.shared == 0):
+            objects = network.objects[np.unique(network.object[alone[network.grader]])]
+            notes.append(
+                f"Cannot be calibrated, as nobody else graded their objects: {who(alone)} ({listing(objects)})."
+            )
+        notes += [
+            f"{text}: {who(graders[flag].to_numpy())}." for flag, text in FLAGS.items() if graders[flag].any()
+        ]
+        if anchors := int(np.isfinite(self.form.known).sum()):
+            shift = np.mean(self.outcome.corrected - network.score)
+            notes.append(
+                f"With {count(anchors, 'anchored object')}, the average grade moved by {shift:+.3g} points."
+            )
+        return notes + ["The solver reached only reduced accuracy."] * (not self.accurate)
+
+    def headline(self) -> str:
+        """One sentence on the data, and one on how much changed."""
+        low, high = self.network.scale
+        moves = np.abs(self.outcome.scores - self.raw_means).round(12 - int(np.log10(high - low or 1)))
+        return (
+            f"{self.network!r}, on a scale of {low:g} to {high:g}{' where lower is better' * self.lower_is_better}. "
+            f"Scores moved by {moves.mean():.3g} points on average, and {moves.max():.3g} at most."
+        )
+
+    def __repr__(self) -> str:
+        best = self.scores.nsmallest(5, "rank").rename(index=printable)
+        table = best.to_string(float_format="{:.4g}".format)
+        return "\n".join([*map(printable, [self.headline(), *self.notes()]), table])
+
+    def _points(self, corrected: np.ndarray) -> np.ndarray:
+        """Corrected grades in points. One that did not move keeps its exact value."""
+        space = self.form.space
+        return (
+            self.network.score + space.unit * (corrected - space.grades)
+            if space.maps.in_points
+            else space.points(corrected)
+        )
+
+    def _table(self, columns: dict[str, np.ndarray], ids: pd.Index, group: np.ndarray) -> pd.DataFrame:
+        several = self.network.disconnected != "error"
+        return pd.DataFrame(columns | ({"group": group + 1} if several else {}), index=ids)

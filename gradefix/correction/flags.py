@@ -1,0 +1,49 @@
+"""Which graders deserve a second look."""
+
+import numpy as np
+
+from .network import Network
+
+FEWEST_SHARED = 3
+NOISY = 2.0  # times the typical grader's variance
+
+
+def others_view(network: Network, corrected: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each grade, the average of its object's other corrected grades, and their total weight (or 0)."""
+    shared = (network.panel > 1)[network.object]
+    rest = (network.by_object(weight)[network.object] - weight) * shared
+    total = network.by_object(weight * corrected)[network.object] - weight * corrected
+    return np.divide(total, rest, out=corrected.copy(), where=rest > 0), rest
+
+
+def flags(
+    network: Network, grades: np.ndarray, corrected: np.ndarray, weight: np.ndarray
+) -> dict[str, np.ndarray]:
+    """By grader, from a regression of their standardised grades on the other graders' view of the same objects.
+
+    ``flat``: two or more grades, all equal. ``reversed``: a negative correlation, significant at 5%.
+    ``noisy``: twice the typical residual variance, significant at 1%. ``few_grades``: too few shared objects
+    to tell any of this.
+    """
+    j, shared = network.grader, network.shared
+    others, rest = others_view(network, corrected, weight)
+    counted = (rest > 0).astype(float)
+    x, y = (
+        (v - (network.by_grader(v * counted) / np.maximum(shared, 1))[j]) * counted for v in (others, grades)
+    )
+    xx, xy, yy = (network.by_grader(product) for product in (x * x, x * y, y * y))
+    correlation = xy / np.sqrt(xx * yy + 1e-18)
+    reversal = np.arctanh(correlation.clip(-0.9999, 0.9999)) * np.sqrt(np.maximum(shared - 3, 0))
+
+    freedom, judged = np.maximum(shared - 2, 1), shared >= FEWEST_SHARED
+    variance = yy * (1 - correlation**2) / freedom
+    wobble = 2 / (9 * freedom)  # Wilson and Hilferty: the cube root of a variance is about normal
+    typical = np.median((variance / (1 - wobble) ** 3)[judged]) if judged.any() else 0.0
+    ratio = variance / max(typical, 1e-3)
+    own = grades - network.grader_mean(grades)[j]
+    return {
+        "flat": (network.workload > 1) & (network.by_grader(own**2) < 1e-18),
+        "reversed": reversal < -1.645,
+        "noisy": judged & (ratio > NOISY) & (np.cbrt(ratio) > 1 - wobble + 2.326 * np.sqrt(wobble)),
+        "few_grades": ~judged,
+    }

@@ -1,0 +1,150 @@
+"""Conjugate gradients on the graders' unknowns, with the objects' scores eliminated."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+from scipy.sparse.linalg import LinearOperator, cg, splu
+
+from ..errors import SolverError
+
+Operator = Callable[[np.ndarray], np.ndarray]
+
+PATIENCE = 60  # iterations; a well-mixed network needs about half as many
+MOST_ITERATIONS = 5_000
+MOST_ENTRIES = 60_000_000
+
+
+@dataclass(frozen=True)
+class Hessian:
+    """``base`` plus, for each of ``parts``, ``rows.T @ diag(weights) @ rows``. The sum is never formed."""
+
+    base: sparse.sparray
+    parts: Sequence[tuple[sparse.csr_array, np.ndarray]]
+
+    def __matmul__(self, vectors: np.ndarray) -> np.ndarray:
+        product = self.base @ vectors
+        for (rows, weights), columns in zip(self.parts, self._transposes, strict=True):
+            product += columns @ _scaled(weights, rows @ vectors)
+        return product
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        """The diagonal of the sum."""
+        squares = (
+            sparse.csc_array((columns.data**2, columns.indices, columns.indptr), columns.shape) @ weights
+            for (_, weights), columns in zip(self.parts, self._transposes, strict=True)
+        )
+        return sum(squares, start=self.base.diagonal())
+
+    def minimise(
+        self,
+        gradient: np.ndarray,
+        *,
+        tolerance: float,
+        held: np.ndarray | None = None,
+        rows: sparse.csr_array | None = None,
+        gaps: np.ndarray | float = 0.0,
+        effort: int | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The step that minimises ``step @ H @ step / 2 + gradient @ step``, and the force of ``rows``.
+
+        The step is zero where ``held``, and has ``rows @ step == gaps``. The gradient may be a matrix, with
+        one problem a column. ``tolerance`` is relative to the gradient. With ``effort``, stop after that
+        many iterations, converged or not.
+        """
+        curved = self.diagonal > 1e-12 * self.base.diagonal()
+        scale = np.where(curved, self.diagonal, 1.0) ** -0.5 * (1 if held is None else ~held)
+        plane = _Plane(rows, scale)
+        step = _scaled(scale, plane.nearest(gaps, gradient.shape))
+        pull = plane.project(_scaled(scale, -gradient - (self @ step if step.any() else 0)))
+
+        def product(vectors: np.ndarray) -> np.ndarray:
+            return plane.project(_scaled(scale, self @ _scaled(scale, vectors)))
+
+        def run(start: np.ndarray | None, most: int, helper: Operator | None) -> tuple[np.ndarray, int]:
+            floor = 1e-13 * np.linalg.norm(_scaled(scale, gradient)) + 1e-14
+            options = {"rtol": tolerance, "atol": floor, "maxiter": most, "M": helper and _flat(helper, pull)}
+            return cg(_flat(product, pull), pull.ravel(), start, **options)
+
+        found, unfinished = run(None, PATIENCE, None)
+        if unfinished:
+            inverse = self._banded_inverse(scale)
+            helper = inverse and (lambda vectors: plane.project(inverse(vectors)))
+            found, unfinished = run(found, effort or MOST_ITERATIONS, helper)
+        if (unfinished and not effort) or not np.isfinite(found).all():
+            raise SolverError(
+                f"The sparse back end did not converge in {MOST_ITERATIONS:,} iterations, so there is no result. "
+                "Add ShrinkOffsets() and ShrinkSlopes(), which steady a loosely joined network."
+            )
+        step += _scaled(scale, plane.project(found.reshape(pull.shape)))
+        return step, plane.force(self @ step + gradient) if rows is not None else np.zeros_like(step)
+
+    @cached_property
+    def _transposes(self) -> list[sparse.csc_array]:
+        return [rows.T for rows, _ in self.parts]
+
+    def _banded_inverse(self, scale: np.ndarray) -> Operator | None:
+        """A preconditioner for what is slow without one: chains, whose Cholesky factor is a narrow band."""
+        if sum(np.sum(np.diff(rows.indptr).astype(float) ** 2) for rows, _ in self.parts) > MOST_ENTRIES:
+            return None
+        whole = sum((rows.T @ (rows * weights[:, None]) for rows, weights in self.parts), start=self.base)
+        hub = np.diff(whole.tocsr().indptr) > 500 + 10 * whole.nnz / len(scale)
+        keep = sparse.diags_array(scale * ~hub)
+        whole = (keep @ whole @ keep + sparse.diags_array(1e-8 + (hub | (scale == 0)))).tocsr()
+        order = reverse_cuthill_mckee(whole, symmetric_mode=True)
+        lower = sparse.tril(whole[order][:, order]).tocoo()
+        width = int(np.max(lower.row - lower.col)) + 1
+        if width * len(scale) > MOST_ENTRIES or width**2 * len(scale) > 20_000 * self._work + 1e9:
+            return None
+        band = np.zeros((width, len(scale)))
+        band[lower.row - lower.col, lower.col] = lower.data
+        factor, back = linalg.cholesky_banded(band, lower=True, check_finite=False), np.argsort(order)
+        return lambda vectors: linalg.cho_solve_banded((factor, True), vectors[order], check_finite=False)[
+            back
+        ]
+
+    @property
+    def _work(self) -> int:
+        return sum(rows.nnz for rows, _ in self.parts)
+
+
+class _Plane:
+    """Linear equalities, on unknowns that have been divided by ``scale``."""
+
+    def __init__(self, rows: sparse.csr_array | None, scale: np.ndarray) -> None:
+        self.scale, self.given = scale, rows
+        if rows is not None:
+            scaled = sparse.csr_array(rows * scale)
+            self.lengths = np.sqrt((scaled * scaled).sum(axis=1)) + 1e-100
+            self.rows = sparse.csr_array(scaled / self.lengths[:, None])
+            self.columns = self.rows.T
+            ridge = 1e-14 * sparse.eye_array(rows.shape[0])  # for rows that repeat each other
+            self.solve = splu(sparse.csc_array(self.rows @ self.columns + ridge)).solve
+
+    def nearest(self, gaps: np.ndarray | float, shape: tuple[int, ...]) -> np.ndarray:
+        """The shortest vector that closes the gaps."""
+        return self.columns @ self.solve(gaps / self.lengths) if np.any(gaps) else np.zeros(shape)
+
+    def project(self, vectors: np.ndarray) -> np.ndarray:
+        """Remove whatever would open a gap."""
+        return vectors if self.given is None else vectors - self.columns @ self.solve(self.rows @ vectors)
+
+    def force(self, gradient: np.ndarray) -> np.ndarray:
+        """What the equalities add to the gradient at an optimum, on every unknown, held or not."""
+        multipliers = _scaled(1 / self.lengths, self.solve(self.rows @ _scaled(self.scale, gradient)))
+        return -(multipliers.T @ self.given).T
+
+
+def _scaled(factors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return (factors * vectors.T).T
+
+
+def _flat(operator: Operator, like: np.ndarray) -> LinearOperator:
+    """An operator on matrices, as one on long vectors, so that one run solves for every column."""
+    return LinearOperator(
+        (like.size,) * 2, lambda flat: operator(flat.reshape(like.shape)).ravel(), dtype=float
+    )

@@ -1,0 +1,188 @@
+"""From the user's table to a checked network."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import TypedDict, get_args
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, TooLargeError
+from ..ids import encode
+from ..text import count, listing
+from .connectivity import require_connected
+from .network import Disconnected, Network, Tally
+
+MOST_GRADES = 50_000_000
+OWN_COLUMNS = ("grader", "object", "score", "corrected", "weight")
+
+
+class Reading(TypedDict, total=False):
+    """The options that say how to read a table. ``correct`` describes them."""
+
+    grader: Hashable
+    object: Hashable
+    score: Hashable
+    weight: Hashable | None
+    scale: Sequence[float] | None
+    disconnected: Disconnected
+
+
+def network(
+    df: pd.DataFrame,
+    *,
+    grader: Hashable = "grader",
+    object: Hashable = "object",
+    score: Hashable = "score",
+    weight: Hashable | None = None,
+    scale: Sequence[float] | None = None,
+    disconnected: Disconnected = "error",
+) -> Network:
+    """Check a table of grades, merge its repeats, and find its groups. The options are those of ``correct``."""
+    if disconnected not in get_args(Disconnected):
+        raise InputError(f'`disconnected=` must be "error", "separate" or "random", not {disconnected!r}.')
+    columns = {"grader": grader, "object": object, "score": score, "weight": weight}
+    columns = {role: name for role, name in columns.items() if role != "weight" or name is not None}
+    _check_columns(df, columns)
+
+    scores = _numbers(df[score])
+    weights = np.ones(len(df)) if weight is None else _confidence(df[weight], scores)
+    rows = np.flatnonzero(~np.isnan(scores) & (weights > 0))
+    if not len(rows):
+        raise InputError(f"The column {score!r} holds no usable score. Name the right one with `score=`.")
+    who, graders = _ids(df[grader], rows, "grader")
+    what, objects = _ids(df[object], rows, "object")
+    blank = int(np.isnan(scores).sum())
+    skipped = df[object].iloc[np.flatnonzero(np.isnan(scores) | (weights == 0))].dropna()
+    ungraded = tuple(skipped[~skipped.isin(objects)].unique()) if len(skipped) else ()
+
+    pairs = what * len(graders) + who
+    order = np.argsort(pairs)
+    pairs, rows = pairs[order], rows[order]
+    limits = _scale(scale, scores[rows], df.index, rows)
+    kept, merged, confidence, repeated = _merge_repeats(pairs, scores[rows], weights[rows], rows)
+    order = order[kept]
+    extras = df.drop(columns=[grader, object, score])
+    found = Network(
+        grader=who[order],
+        object=what[order],
+        score=merged,
+        weight=confidence / confidence.mean(),
+        row=rows[kept],
+        graders=graders,
+        objects=objects,
+        extras=extras.rename(columns={name: f"{name} (input)" for name in OWN_COLUMNS}),
+        scale=limits,
+        disconnected=disconnected,
+        tally=Tally(
+            blank, len(df) - len(rows) - blank, repeated, len(rows) - len(order) - repeated, ungraded
+        ),
+    )
+    if disconnected == "error":
+        require_connected(found)
+    return found
+
+
+def subset(found: Network, keep: np.ndarray) -> Network:
+    """Some of the grades, which must leave every grader and object at least one."""
+    fields = ("grader", "object", "score", "weight", "row")
+    return replace(found, **{name: getattr(found, name)[keep] for name in fields})
+
+
+def _check_columns(df: pd.DataFrame, columns: dict[str, Hashable]) -> None:
+    if not isinstance(df, pd.DataFrame):
+        raise InputError(
+            f"Grades must be a pandas DataFrame with one row a grade, not a {type(df).__name__}. "
+            "gradefix.read_grades reads one from a file."
+        )
+    if len(df) > MOST_GRADES:
+        raise TooLargeError(
+            f"{count(len(df), 'grade')} is past the limit of {MOST_GRADES:,}. Split the table."
+        )
+    names = list(df.columns)
+    for role, name in columns.items():
+        if names.count(name) != 1:
+            raise InputError(
+                f"The table has {'several columns' if name in names else 'no column'} called {name!r}. "
+                f"Its columns are {listing([repr(other) for other in names], 12)}. Name one with `{role}=`."
+            )
+    if len(set(columns.values())) < len(columns):
+        raise InputError(f"One column cannot play two roles: {columns}. Name a different column for each.")
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    """A column as floats, NaN where blank. Text is read as the cells of a file are."""
+
+    def place(position: int) -> str:
+        return f"Row {column.index[position]} of the column {column.name!r}"
+
+    if column.dtype.kind not in "biuf":
+        from ..files.cells import numbers
+
+        return numbers(column.astype("str").fillna("").str.strip(), place)[0]
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    if np.isinf(values).any():
+        raise InputError(
+            f"{place(int(np.isinf(values).argmax()))} is infinite. Correct it or leave it blank."
+        )
+    return values
+
+
+def _confidence(column: pd.Series, scores: np.ndarray) -> np.ndarray:
+    weights = _numbers(column)
+    bad = ~(weights >= 0) & ~np.isnan(scores)
+    if bad.any():
+        raise InputError(
+            f"The weight is blank or negative for {count(int(bad.sum()), 'grade')}, first in row "
+            f"{column.index[bad][0]} of {column.name!r}. Fill it in with a number from 0 up, or omit `weight=`."
+        )
+    return weights
+
+
+def _ids(column: pd.Series, rows: np.ndarray, role: str) -> tuple[np.ndarray, pd.Index]:
+    used = column if len(rows) == len(column) else column.iloc[rows]
+    codes, ids = encode(used, role)
+    blank = (codes < 0) | (codes == ids.get_loc("")) if "" in ids[:1] else codes < 0
+    if blank.any():
+        raise InputError(
+            f"There is a score but no {role} in {count(int(blank.sum()), 'row')} ({listing(used.index[blank])}). "
+            "Fill in or remove them. If an id such as NA was read as missing, use gradefix.read_grades."
+        )
+    return codes, ids
+
+
+def _scale(
+    scale: Sequence[float] | None, scores: np.ndarray, labels: pd.Index, rows: np.ndarray
+) -> tuple[float, float]:
+    if scale is None:
+        return float(scores.min()), float(scores.max())
+    try:
+        low, high = sorted(float(end) for end in scale)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not 0 < high - low < np.inf:
+        raise InputError(f"`scale=` takes the lowest and the highest possible score, not {scale!r}.")
+    outside = (scores < low) | (scores > high)
+    if outside.any():
+        raise InputError(
+            f"The scale is {low:g} to {high:g}, but row {labels[rows[outside][0]]} holds {scores[outside][0]:g} "
+            f"({count(int(outside.sum()), 'such score')} in all). Correct the scores or widen `scale=`."
+        )
+    return low, high
+
+
+def _merge_repeats(
+    pairs: np.ndarray, scores: np.ndarray, weights: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray | slice, np.ndarray, np.ndarray, int]:
+    """Of sorted pairs: the entries kept, their scores and weights, and how many exact repeats there were."""
+    same = pairs[1:] == pairs[:-1]
+    if not same.any():
+        return slice(None), scores, weights, 0
+    repeats = np.append(same, False) | np.append(False, same)
+    table = pd.DataFrame({"pair": pairs, "score": scores, "weight": weights, "row": rows})[repeats]
+    distinct = table.sort_values("row").drop_duplicates(["pair", "score", "weight"])
+    first = distinct.drop_duplicates("pair").sort_values("pair").index
+    ordered = distinct.sort_values(["score", "weight"])
+    means = ordered.groupby("pair")[["score", "weight"]].mean()
+    scores[first], weights[first], repeats[first] = means["score"], means["weight"], False
+    return ~repeats, scores[~repeats], weights[~repeats], len(table) - len(distinct)

@@ -1,0 +1,134 @@
+"""The sparse back end: weighted least squares by conjugate gradients, repeated for a robust loss.
+
+The reweighting is a primal-dual Newton method. Each grade's weight starts as that of iteratively reweighted
+least squares, and falls to the loss's true curvature as the sign of its residual settles.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ..errors import SolverError, UnsupportedError
+from .feasible import feasible
+from .formulation import Formulation, Solution
+from .hessian import Hessian
+
+MOST_STEPS = 300
+FINEST = 1e-6  # of a typical residual: below this, a p-norm is smoothed into a parabola
+
+
+def solve(form: Formulation) -> Solution:
+    """Solve, or raise ``UnsupportedError`` for a term that only Clarabel takes."""
+    for name, _ in form.costs + form.rules:
+        raise UnsupportedError(
+            f'The sparse back end does not take functions, such as {name}. Use `backend="auto"`.'
+        )
+    if not (form.loss.threshold or 1 < form.loss.p <= 2):
+        raise UnsupportedError(
+            f'The sparse back end needs 1 < p <= 2, not {form.loss.p:g}. Use `backend="auto"`.'
+        )
+    problem = _Problem(form)
+    weight, maps = form.space.weight, np.zeros(form.space.size)
+    scores = np.where(problem.averaged, form.space.network.average(form.space.grades, weight), form.anchored)
+    residual = problem.residual(maps, scores)
+    step = problem.step(maps, weight * residual, weight, exact=True)
+    maps, scores = maps + step.maps, scores + step.scores
+    if not form.loss.quadratic:
+        maps, scores = _reweight(problem, maps, scores)
+    return Solution(maps, scores, "sparse")
+
+
+@dataclass(frozen=True)
+class _Step:
+    maps: np.ndarray
+    scores: np.ndarray
+
+
+class _Problem:
+    """The parts of a formulation that stay the same from step to step."""
+
+    def __init__(self, form: Formulation) -> None:
+        self.form, self.network, self.design = form, form.space.network, form.space.corrected.matrix
+        self.feasible, self.averaged = feasible(form), np.isnan(form.known)
+        self.penalty = sum(
+            (_gram(squares.form.matrix, squares.weights) for _, squares in form.squares),
+            start=sparse.csr_array((form.space.size,) * 2),
+        )
+        self.lean = sum(
+            squares.form.matrix.T @ (squares.weights * squares.form.constant) for _, squares in form.squares
+        )
+
+    def residual(self, maps: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return self.form.space.corrected(maps) - scores[self.network.object]
+
+    def step(self, maps: np.ndarray, pull: np.ndarray, curvature: np.ndarray, *, exact: bool) -> _Step:
+        """Newton's step, for a loss with this slope and curvature at each residual."""
+        total, pulled = self.network.by_object(curvature), self.network.by_object(pull)
+        follow = natural = self._averaging(curvature)
+        parts, settle = [(natural, -total)], self.averaged * pulled / total
+        if not self.form.loss.free and curvature is not self.form.space.weight:
+            follow, settle = self._averaging(self.form.space.weight), 0.0
+            parts.append((_like(follow, follow.data - natural.data), total))
+        hessian = Hessian(_gram(self.design, curvature) + self.penalty, parts)
+        gradient = self.design.T @ pull - follow.T @ pulled + self.penalty @ maps + self.lean
+        tolerance, effort = (1e-11, None) if exact else (1e-2, 200)
+        change = self.feasible.minimise(hessian, gradient, maps, tolerance=tolerance, effort=effort) - maps
+        return _Step(change, follow @ change + settle)
+
+    def _averaging(self, weight: np.ndarray) -> sparse.csr_array:
+        """How the weighted average of each object that is not anchored follows the maps."""
+        network, design = self.network, self.design
+        shares = weight * (self.averaged / network.by_object(weight))[network.object]
+        entries = design.data * shares.repeat(1 + self.form.space.slopes_each)
+        return sparse.csr_array(
+            (entries, design.indices, design.indptr[network.starts]), (len(self.averaged), design.shape[1])
+        )
+
+
+def _reweight(problem: _Problem, maps: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Go from the least-squares optimum to that of a loss whose slope is ``r * max(|r|, knee) ** (p - 2)``."""
+    loss, weight, p = problem.form.loss, problem.form.space.weight, problem.form.loss.p
+    residual = problem.residual(maps, scores)
+    settled = np.zeros(len(residual))  # the dual variable: the sign of each residual, as far as it is certain
+    for number in range(MOST_STEPS):
+        typical = loss.threshold or np.average(np.abs(residual) ** p, weights=weight) ** (1 / p)
+        if typical < 1e-9:
+            return maps, scores
+        knee = loss.threshold or typical * max(0.3 ** (number + 1), FINEST)
+        size = np.maximum(np.abs(residual), knee)
+        secant, sign = weight * (size / typical) ** (p - 2), residual / size
+        bend = settled * sign * (size > knee)
+        step = problem.step(
+            maps, secant * residual, secant * np.maximum(1 - (2 - p) * bend, 1e-3), exact=False
+        )
+        change = problem.design @ step.maps - step.scores[problem.network.object]
+        settled = (sign + (1 - bend) * change / size).clip(-1, 1)
+
+        # Halve the step while the objective is rising at its end faster than it fell at its start.
+        penalty_slope = step.maps @ (problem.penalty @ maps + problem.lean)
+        penalty_curve = step.maps @ (problem.penalty @ step.maps)
+        fall, length = -(secant * residual @ change + penalty_slope), 1.0
+        while length > 1e-3:
+            moved = residual + length * change
+            pull = weight * (np.maximum(np.abs(moved), knee) / typical) ** (p - 2) * moved
+            if pull @ change + penalty_slope + length * penalty_curve <= 0.9 * abs(fall):
+                break
+            length /= 2
+        maps, scores = maps + length * step.maps, scores + length * step.scores
+        residual = problem.residual(maps, scores)
+        sharp = loss.threshold or knee <= typical * FINEST
+        if sharp and (np.abs(change).max() < 1e-5 or abs(fall) < 1e-11 * (secant @ residual**2)):
+            return maps, scores
+    raise SolverError(
+        f"Reweighting did not converge in {MOST_STEPS} steps, so there is no result. Try a p further from 1."
+    )
+
+
+def _like(matrix: sparse.csr_array, entries: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _gram(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
+    """``matrix.T @ diag(weights) @ matrix``."""
+    return matrix.T.tocsr() @ _like(matrix, matrix.data * weights.repeat(np.diff(matrix.indptr)))

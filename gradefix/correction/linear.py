@@ -1,0 +1,54 @@
+"""The three shapes in which terms speak to both back ends."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass(frozen=True)
+class Linear:
+    """The vector ``matrix @ unknowns + constant``, where the unknowns are the graders' maps or the scores."""
+
+    matrix: sparse.csr_array
+    constant: np.ndarray
+    of: Literal["maps", "scores"] = "maps"
+
+    def __call__(self, unknowns: np.ndarray) -> np.ndarray:
+        return self.matrix @ unknowns + self.constant
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(self, matrix=self.matrix[rows], constant=self.constant[rows])
+
+    def __sub__(self, other: "Linear | np.ndarray | float") -> Self:
+        if isinstance(other, Linear):
+            return replace(self, matrix=self.matrix - other.matrix, constant=self.constant - other.constant)
+        return replace(self, constant=self.constant - other)
+
+    def means(self, labels: np.ndarray, weights: np.ndarray) -> Self:
+        """The weighted mean of the entries that have each label."""
+        shares = weights / np.bincount(labels, weights)[labels]
+        averaging = sparse.csr_array((shares, (labels, np.arange(len(labels)))))
+        return replace(self, matrix=averaging @ self.matrix, constant=averaging @ self.constant)
+
+
+@dataclass(frozen=True)
+class Between:
+    """The constraint ``low <= form <= high``. Infinite limits hold nothing; equal ones make an equality."""
+
+    form: Linear
+    low: np.ndarray | float = -np.inf
+    high: np.ndarray | float = np.inf
+
+    def limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Both limits on ``form.matrix @ unknowns``, for every entry."""
+        return self.low - self.form.constant, self.high - self.form.constant
+
+
+@dataclass(frozen=True)
+class Squares:
+    """The penalty ``sum(weights * form**2)``."""
+
+    form: Linear
+    weights: np.ndarray

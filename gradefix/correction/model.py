@@ -1,0 +1,166 @@
+"""The problem builder: a model is a few immutable terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, Unpack, get_args
+
+import pandas as pd
+
+from ..errors import InputError, SolverError, UnsupportedError
+from ..naming import as_written
+from . import intake, iterative
+from .collapse import require_spread
+from .constraints import Anchors, Constraint, SlopeSum
+from .fit import Fit
+from .formulation import Formulation, Function, Solution, formulate
+from .losses import Loss, PNorm
+from .maps import Affine, Maps
+from .network import Network
+from .penalties import Penalty
+from .space import Space
+from .terms import Numbers, Term, along
+
+if TYPE_CHECKING:
+    from .conic import Built
+
+Backend = Literal["auto", "clarabel", "sparse"]
+
+
+@dataclass(frozen=True, repr=False)
+class Model(Term):
+    """Li's program: choose a map for each grader so that corrected grades agree on each object.
+
+    Nothing is added unasked, except that each group's mean grade stays where it was (see ``Level``).
+
+    Parameters
+    ----------
+    maps
+        ``Offset()``, ``Affine()``, ``Piecewise()`` or ``Saturating()``.
+    loss
+        ``PNorm(p)`` or ``Huber()``.
+    penalties, constraints
+        Terms, or functions of the variables, such as ``lambda v: v.slope["g1"] >= v.slope["g2"] + 0.5``.
+    weights
+        By grader, how much each of their grades counts. 1 for a grader who is not listed.
+    clip
+        A range to which corrected grades are cut before they are averaged.
+
+    Examples
+    --------
+    >>> from gradefix import Model, ShrinkSlopes, SlopeSum, simulate
+    >>> grades, truth = simulate.grades(objects=60, graders=12)
+    >>> fit = Model(penalties=[ShrinkSlopes()], constraints=[SlopeSum()]).fit(grades)
+    >>> print(fit.graders["slope"].mean().round(6))
+    1.0
+    """
+
+    _: KW_ONLY
+    maps: Maps = field(default=Affine())
+    loss: Loss = field(default=PNorm(2))
+    penalties: Sequence[Penalty | Function] = ()
+    constraints: Sequence[Constraint | Function] = ()
+    weights: float | Numbers = 1.0
+    clip: tuple[float, float] | None = None
+
+    def __repr__(self) -> str:
+        parts = [f"maps={self.maps!r}", f"loss={self.loss!r}"]
+        for place, terms in (("penalties", self.penalties), ("constraints", self.constraints)):
+            names = [
+                as_written(term, f"{place}[{n}]") if callable(term) else repr(term)
+                for n, term in enumerate(terms)
+            ]
+            parts += [f"{place}=[{', '.join(names)}]"] * bool(names)
+        parts += [f"weights={self.weights!r}"] * (self.weights != 1) + [f"clip={self.clip}"] * bool(self.clip)
+        return f"Model({', '.join(parts)})"
+
+    def check(self) -> None:
+        for place, kind, example in (("maps", Maps, "Affine()"), ("loss", Loss, "PNorm(2)")):
+            if not isinstance(getattr(self, place), kind):
+                raise InputError(f"`{place}=` takes a term such as {example}, not {getattr(self, place)!r}.")
+        for place, role in (("penalties", Penalty), ("constraints", Constraint)):
+            terms = getattr(self, place)
+            if not isinstance(terms, tuple):
+                raise InputError(f"`{place}=` takes a list. Put {terms!r} in square brackets.")
+            for term in terms:
+                if isinstance(term, type) or not (isinstance(term, role) or callable(term)):
+                    raise InputError(
+                        f"{term!r} cannot be one of the {place}. ShrinkSlopes() and ShrinkOffsets() are "
+                        "penalties, terms such as SlopeSum() are constraints, and a function can be either."
+                    )
+        self.require("weights", 0, strictly=True)
+        if self.clip is not None and not (len(self.clip) == 2 and self.clip[0] <= self.clip[1]):
+            raise InputError(f"`clip=` takes the lowest and then the highest score, not {self.clip!r}.")
+
+    def extend(
+        self,
+        *,
+        penalties: Sequence[Penalty | Function] = (),
+        constraints: Sequence[Constraint | Function] = (),
+    ) -> Model:
+        """A copy with more terms."""
+        extra = Model(penalties=penalties, constraints=constraints)
+        return replace(
+            self,
+            penalties=(*self.penalties, *extra.penalties),
+            constraints=(*self.constraints, *extra.constraints),
+        )
+
+    def build(self, df: pd.DataFrame, **reading: Unpack[intake.Reading]) -> Built:
+        """The CVXPY program for these grades, unsolved, as ``.problem``. The options are those of ``fit``."""
+        from .conic import build
+
+        return build(self._formulate(intake.network(df, **reading)))
+
+    def fit(self, df: pd.DataFrame, *, backend: Backend = "auto", **reading: Unpack[intake.Reading]) -> Fit:
+        """Solve for these grades.
+
+        Parameters
+        ----------
+        df
+            One row a grade.
+        backend
+            "auto" uses the sparse back end where it takes every term, and Clarabel otherwise.
+        **reading
+            ``grader``, ``object``, ``score``, ``weight``, ``scale`` and ``disconnected``, as in ``correct``.
+
+        Raises
+        ------
+        InfeasibleError, NonConvexError, CollapseError, SolverError, TooLargeError
+            Each names the terms or graders at fault.
+        """
+        return self.solve(intake.network(df, **reading), backend=backend)
+
+    def solve(self, network: Network, *, backend: Backend = "auto", lower_is_better: bool = False) -> Fit:
+        """Solve for a network that has been checked already, such as ``fit.network``."""
+        if backend not in get_args(Backend):
+            raise InputError(f'`backend=` must be "auto", "clarabel" or "sparse", not {backend!r}.')
+        form = self._formulate(network)
+        solution = _solve(form, backend)
+        sets_scale = any(isinstance(term, SlopeSum | Anchors) for term in self.constraints)
+        require_spread(form.space, form.space.slope(solution.maps), sets_scale=sets_scale)
+        return Fit(self, form, solution, lower_is_better)
+
+    def _formulate(self, network: Network) -> Formulation:
+        space = Space(network, self.maps, along(self.weights, network.graders, 1.0))
+        return formulate(space, self.loss, self.penalties, self.constraints, self.clip)
+
+
+def _solve(form: Formulation, backend: Backend) -> Solution:
+    failure = None
+    if backend != "clarabel":
+        try:
+            return iterative.solve(form)
+        except UnsupportedError:
+            if backend == "sparse":
+                raise
+        except SolverError as error:
+            failure = error
+    from . import conic
+
+    if failure:
+        conic.explain_infeasible(form)
+        if backend == "sparse" or not conic.is_small(form):
+            raise failure
+    return conic.solve(form)

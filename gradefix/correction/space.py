@@ -1,0 +1,113 @@
+"""The unknowns of one program, in standard units, and the quantities that terms speak of."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from .linear import Linear
+from .maps import Maps
+from .network import Network
+
+
+class Space:
+    """A network and a family of maps. Solvers go wrong on extreme units, so grades have mean 0 and variance 1.
+
+    The "maps" unknowns are each grader's shift and stretches, all zero for the identity, and then each
+    group's level, which is what ``ShrinkOffsets`` shrinks towards. The "scores" unknowns are one an object.
+
+    Attributes
+    ----------
+    grades
+        The raw grades in standard units.
+    weight
+        Each grade's weight: its grader's times its own confidence.
+    unit
+        Points in one standard unit.
+    """
+
+    def __init__(self, network: Network, maps: Maps, grader_weight: np.ndarray | None = None) -> None:
+        self.network, self.maps = network, maps
+        self.grader_weight = np.ones(len(network.graders)) if grader_weight is None else grader_weight
+        self.weight = self.grader_weight[network.grader] * network.weight
+        self._low, self._width = network.scale[0], network.scale[1] - network.scale[0] or 1.0
+        linked = maps.link(maps.inset((network.score - self._low) / self._width))
+        varied = linked.max() > linked.min()
+        self._centre, self._spread = (linked.mean(), linked.std()) if varied else (linked[0], 1.0)
+        self.grades = (linked - self._centre) / self._spread
+        self.unit = float(self._width * self._spread if maps.in_points else network.score.std() or 1.0)
+        self._ends = self.grades.min(), self.grades.max()
+        self.slopes_each = maps.pieces(self.grades[:1], *self._ends).shape[1]
+        self._firsts = np.arange(len(network.graders)) * (1 + self.slopes_each)
+        self.size = len(network.graders) * (1 + self.slopes_each) + network.groups
+
+    def standard(self, points: np.ndarray | float, *, finite: bool = False) -> np.ndarray:
+        """From the user's units. A saturating map sends the scale's ends to infinity, unless ``finite``."""
+        position = (np.asarray(points, float) - self._low) / self._width
+        return (
+            self.maps.link(self.maps.inset(position) if finite else position) - self._centre
+        ) / self._spread
+
+    def points(self, standard: np.ndarray) -> np.ndarray:
+        """To the user's units."""
+        return self._low + self._width * self.maps.unlink(self._centre + self._spread * standard)
+
+    def mapped(self, grader: np.ndarray, grades: np.ndarray) -> Linear:
+        """What these graders' maps make of these grades."""
+        entries = np.ones((len(grades), 1 + self.slopes_each))
+        entries[:, 1:] = self.maps.pieces(grades, *self._ends) - self._piece_means[grader]
+        return self._rows(self._firsts[grader], entries, grades)
+
+    @cached_property
+    def corrected(self) -> Linear:
+        """Each corrected grade."""
+        return self.mapped(self.network.grader, self.grades)
+
+    @cached_property
+    def shift(self) -> Linear:
+        """How far each grader's grades move on average."""
+        return self._picks(self._firsts, 0.0)
+
+    @cached_property
+    def level(self) -> Linear:
+        """The level of each grader's group."""
+        return self._picks(self.size - self.network.groups + self.network.group, 0.0)
+
+    @cached_property
+    def segments(self) -> Linear:
+        """The slope of each segment of each map, grader by grader."""
+        return self._picks((self._firsts[:, None] + 1 + np.arange(self.slopes_each)).ravel(), 1.0)
+
+    @cached_property
+    def slope(self) -> Linear:
+        """The slope of the best straight line through each grader's corrected grades."""
+        shares = np.ones((len(self._firsts), self.slopes_each))
+        if self.slopes_each > 1:
+            own = self.grades - self.network.grader_mean(self.grades)[self.network.grader]
+            covariance = self.network.by_grader(self.maps.pieces(self.grades, *self._ends) * own[:, None])
+            shares = np.maximum(covariance, 0) + 1e-9  # equal shares for a grader whose grades are all equal
+            shares /= shares.sum(axis=1, keepdims=True)
+        return self._rows(self._firsts + 1, shares, np.ones(len(shares)))
+
+    @cached_property
+    def scores(self) -> Linear:
+        """Each object's score."""
+        size = len(self.network.objects)
+        return Linear(sparse.eye_array(size, format="csr"), np.zeros(size), "scores")
+
+    @cached_property
+    def _piece_means(self) -> np.ndarray:
+        totals = self.network.by_grader(self.maps.pieces(self.grades, *self._ends))
+        return totals / self.network.workload[:, None]
+
+    def _picks(self, columns: np.ndarray, constant: float) -> Linear:
+        return self._rows(columns, np.ones((len(columns), 1)), np.full(len(columns), constant))
+
+    def _rows(self, firsts: np.ndarray, entries: np.ndarray, constant: np.ndarray) -> Linear:
+        """Rows whose entries lie side by side, from the column in ``firsts``."""
+        rows, width = entries.shape
+        columns = firsts.astype(np.int32)[:, None] + np.arange(width, dtype=np.int32)
+        starts = np.arange(rows + 1, dtype=np.int32) * width
+        return Linear(
+            sparse.csr_array((entries.ravel(), columns.ravel(), starts), (rows, self.size)), constant
+        )

@@ -1,0 +1,122 @@
+"""What every term of a model has in common."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..ids import locate
+from ..text import count
+
+Numbers = Mapping[Any, float] | pd.Series
+
+
+class ById(Mapping[Hashable, float]):
+    """An immutable number for each of some ids."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        try:
+            self.series = pd.Series(numbers if isinstance(numbers, pd.Series) else dict(numbers), dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(f"Expected a dict or Series from ids to numbers, not {numbers!r:.80}.") from None
+        bad = ~np.isfinite(self.series.to_numpy()) | self.series.index.duplicated()
+        if bad.any():
+            raise InputError(
+                f"{self.series.index[bad][0]!r} is repeated or has no number. Give it exactly one."
+            )
+
+    def __getitem__(self, key: Hashable) -> float:
+        return float(self.series.loc[key])
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.series.index)
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def __hash__(self) -> int:
+        return len(self)
+
+    def __repr__(self) -> str:
+        return repr(self.series.to_dict()) if len(self) <= 8 else f"<{count(len(self), 'value')}>"
+
+    def along(self, ids: pd.Index, default: float) -> np.ndarray:
+        """A number for each of ``ids``, which must include ours."""
+        values = np.full(len(ids), default)
+        values[locate(ids, self)] = self.series
+        return values
+
+
+class Learned(ById):
+    """Numbers that ``correct`` chose from the data. They apply to whichever of their graders appear."""
+
+    def __repr__(self) -> str:
+        return "<learned>"
+
+    def along(self, ids: pd.Index, default: float) -> np.ndarray:
+        return self.series.reindex(ids, fill_value=default).to_numpy()
+
+
+def along(numbers: float | Numbers, ids: pd.Index, default: float) -> np.ndarray:
+    """One number for all, or a number by id, as a vector."""
+    return (
+        np.full(len(ids), float(numbers))
+        if isinstance(numbers, Real)
+        else frozen(numbers).along(ids, default)
+    )
+
+
+def frozen(numbers: Numbers) -> ById:
+    """An immutable copy, unless it is one already."""
+    return numbers if isinstance(numbers, ById) else ById(numbers)
+
+
+@dataclass(frozen=True, repr=False)
+class Term:
+    """An immutable part of a model, which prints as the call that made it."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, Mapping | pd.Series):
+                object.__setattr__(self, field.name, frozen(value))
+            elif pd.api.types.is_list_like(value):
+                items = (tuple(item) if isinstance(item, list) else item for item in value)
+                object.__setattr__(self, field.name, tuple(items))
+        self.check()
+
+    def __repr__(self) -> str:
+        arguments = []
+        for field in fields(self):
+            value = getattr(self, field.name)
+            text = repr(list(value) if isinstance(value, tuple) else value)
+            if not field.kw_only and value is not None:
+                arguments.append(text)
+            elif value != field.default:
+                arguments.append(f"{field.name}={text}")
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+    def check(self) -> None:
+        """Refuse arguments that make no sense."""
+
+    def require(self, name: str, least: float = -np.inf, *, strictly: bool = False) -> None:
+        """Refuse an argument unless it is a finite number (or one by id) of at least ``least``."""
+        value = getattr(self, name)
+        lowest = value.series.min() if isinstance(value, ById) else value
+        if (
+            not isinstance(lowest, Real)
+            or not np.isfinite(lowest)
+            or lowest < least
+            or (strictly and lowest == least)
+        ):
+            limit = "" if np.isinf(least) else f" {'above' if strictly else 'of at least'} {least:g}"
+            raise InputError(f"In {self!r}, {name} must be a number{limit}.")
+
+    @property
+    def learned(self) -> bool:
+        """Whether ``correct`` chose this term's numbers from the data."""
+        return any(isinstance(getattr(self, field.name), Learned) for field in fields(self))

@@ -1,0 +1,92 @@
+"""What a user's function receives."""
+
+from collections.abc import Hashable
+from functools import cached_property
+
+import cvxpy as cp
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, UnsupportedError
+from ..labelled import Labelled
+from ..text import listing
+from .linear import Linear
+from .space import Space
+
+
+def expression(form: Linear, unknowns: cp.Expression) -> cp.Expression:
+    """A linear form for CVXPY, as one sparse product."""
+    return form.matrix @ unknowns + form.constant
+
+
+class Variables:
+    """The ``v`` of ``lambda v: ...``: CVXPY expressions in the user's units, indexed by the user's ids.
+
+    Each takes an id, a list of ids or a boolean mask in square brackets, or stands whole as a vector.
+    """
+
+    def __init__(self, space: Space, maps: cp.Expression, scores: cp.Expression) -> None:
+        self._space, self._network, self._maps, self._scores = space, space.network, maps, scores
+
+    @cached_property
+    def slope(self) -> Labelled:
+        """Each grader's slope."""
+        return Labelled(expression(self._space.slope, self._maps), self._network.graders)
+
+    @cached_property
+    def harshness(self) -> Labelled:
+        """The points that each grader's grades gain on average."""
+        self._require_points()
+        return Labelled(self._space.unit * expression(self._space.shift, self._maps), self._network.graders)
+
+    @cached_property
+    def offset(self) -> Labelled:
+        """Each grader's offset, as in ``corrected = slope * score + offset``."""
+        means = self._network.grader_mean(self._network.score)
+        return Labelled(self.harshness - cp.multiply(means, self.slope - 1), self._network.graders)
+
+    @cached_property
+    def score(self) -> Labelled:
+        """Each object's score."""
+        return Labelled(self._in_points(self._scores), self._network.objects)
+
+    @cached_property
+    def corrected(self) -> Labelled:
+        """Each corrected grade, in the order of ``grades``. One is ``v.corrected[grader, object]``."""
+        pairs = pd.MultiIndex.from_frame(self.grades[["grader", "object"]])
+        return Labelled(self._in_points(expression(self._space.corrected, self._maps)), pairs)
+
+    @cached_property
+    def grades(self) -> pd.DataFrame:
+        """The grades with the input's other columns, for masks such as ``v.grades["round"] == 2``."""
+        table = self._network.table()
+        return table.set_axis(pd.MultiIndex.from_frame(table[["grader", "object"]], names=[None, None]))
+
+    def graders(self, **columns: Hashable) -> list[Hashable]:
+        """The graders with a grade in rows like these: ``v.graders(track="theory")``."""
+        return self._matching("grader", columns)
+
+    def objects(self, **columns: Hashable) -> list[Hashable]:
+        """The objects with a grade in rows like these: ``v.objects(round=2)``."""
+        return self._matching("object", columns)
+
+    def _matching(self, role: str, columns: dict[str, Hashable]) -> list[Hashable]:
+        rows = self.grades
+        for name, value in columns.items():
+            if name not in rows:
+                raise InputError(f"The grades have no column {name!r}, only {listing(rows.columns, 12)}.")
+            rows = rows[rows[name] == value]
+        if rows.empty:
+            raise InputError(f"No grade has {columns}. Check each value's spelling and type.")
+        return rows[role].unique().tolist()
+
+    def _in_points(self, standard: cp.Expression) -> cp.Expression:
+        self._require_points()
+        return self._space.unit * standard + float(self._space.points(np.zeros(1))[0])
+
+    def _require_points(self) -> None:
+        if not self._space.maps.in_points:
+            raise UnsupportedError(
+                f"Under {self._space.maps!r} a quantity in points is not convex, so a function can use only "
+                "v.slope. Use Anchors, Ordered or MaxMove, or other maps."
+            )
