@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import entr, softmax
 
-from .intake import MOST_CELLS
+from .intake import MOST_CELLS, caution
 from .models import Ability, Confusion, Difficulty, Model
 from .votes import Votes, normalise
 
 MOST_CONFUSIONS = 5_000_000  # cells in all the workers' matrices
+ROUNDS = 30
 FIRST_SWEEPS = 5
-SETTLED = 1e-3  # the largest change in a probability that ends the fit
+SETTLED = 1e-4  # the fit ends when a round moves less probability than this on the average task
+FEWEST_TO_JUDGE = 50  # tasks
+CLEARLY_BETTER = 2  # in log likelihood
 VOTE_SHARE = 0.1  # the weight of the plain shares of the votes: the doubt that any of the models holds
 EVIDENCE_AS_GOLD = 10  # the weights from the votes count as much as this many gold tasks
 
@@ -29,12 +32,25 @@ class Fit:
 def blend(votes: Votes) -> tuple[np.ndarray, pd.Series]:
     """The class probabilities, and the weight of each model in them."""
     fits = {name: _best_fit(model, votes) for name, model in _affordable(votes).items()}
+    _check_signal(votes, max(fit.evidence for fit in fits.values()))
     weights = pd.Series((1 - VOTE_SHARE) * _weights(list(fits.values())), list(fits))
     weights["majority"] = VOTE_SHARE
     average = VOTE_SHARE * votes.shares(votes.weight)
     for name, fit in fits.items():
         average += weights[name] * fit.probabilities
     return votes.pin(average), weights
+
+
+def _check_signal(votes: Votes, evidence: float) -> None:
+    """Warn when, on enough tasks to tell, no model predicts the votes clearly better than dice do."""
+    given = np.bincount(votes.label, votes.weight)
+    known = np.bincount(votes.gold[votes.known])
+    dice = -sum(totals.sum() * entr(totals / totals.sum()).sum() for totals in (given, known))
+    if votes.checkable.sum() >= FEWEST_TO_JUDGE and evidence * len(votes.tasks) < dice + CLEARLY_BETTER:
+        caution(
+            "The workers agree no more than chance would have them, so these labels may mean nothing. "
+            "Check the columns and the instructions, or collect more votes a task."
+        )
 
 
 def _weights(fits: list[Fit]) -> np.ndarray:
@@ -69,20 +85,17 @@ def _best_fit(model: type, votes: Votes) -> Fit:
 
 def _fit(model: Model, votes: Votes, trusted: np.ndarray) -> Fit:
     """The first round learns about the workers from the ``trusted`` tasks only."""
-    ruled_out = np.where(np.arange(len(votes.classes)) == votes.gold[votes.known, None], 0, -np.inf)
-    probabilities = votes.pin(votes.shares(votes.weight))
-    posterior = np.repeat(probabilities[:, :, None] / model.levels, model.levels, axis=2)
-    for round_ in range(model.rounds):
-        posterior[~(votes.checkable if round_ else trusted)] = 0
+    probabilities = votes.pin(votes.shares(votes.weight)).T
+    posterior = np.repeat(probabilities[None] / model.levels, model.levels, axis=0)
+    for round_ in range(ROUNDS):
+        posterior[:, :, ~(votes.checkable if round_ else trusted)] = 0
         model.logit.improve(model.counts(posterior), sweeps=1 if round_ else FIRST_SWEEPS)
-        joint = model.log_joint(posterior)
-        without_gold = joint[votes.known]
-        joint[votes.known] += ruled_out[:, :, None]
-        states, likelihood = normalise(joint.reshape(len(joint), -1))
-        posterior = np.ascontiguousarray(states).reshape(joint.shape)
-        last, probabilities = probabilities, np.einsum("tkl->tk", posterior)
-        if round_ and abs(probabilities - last).max() < SETTLED:
+        posterior = model.log_joint(posterior)
+        of_votes_alone = normalise(posterior[:, :, votes.known])
+        votes.rule_out(posterior.T)
+        likelihood = normalise(posterior)
+        last, probabilities = probabilities, posterior.sum(axis=0)
+        if round_ and abs(probabilities - last).sum() < SETTLED * len(likelihood):
             break
     evidence = (likelihood.sum() - model.logit.freedom) / len(likelihood)  # with Akaike's penalty
-    _, of_votes_alone = normalise(without_gold.reshape(-1, states.shape[1]))
-    return Fit(probabilities, evidence, np.exp(likelihood[votes.known] - of_votes_alone))
+    return Fit(probabilities.T, evidence, np.exp(likelihood[votes.known] - of_votes_alone))

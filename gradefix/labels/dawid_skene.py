@@ -79,22 +79,26 @@ class DawidSkene:
         """Fit votes that are already checked and encoded."""
         self._check_options()
         answers, given = _answers(votes)
-        probas = votes.pin(votes.shares())
+        probas = majority = votes.pin(votes.shares())
         priors = _priors(probas)
-        counts = pd.DataFrame(given.T @ probas, answers, votes.classes)
-        errors = _errors(self._first_counts(counts, initial_error)).reindex(answers)
+        first = pd.DataFrame(given.T @ probas, answers, votes.classes)
+        errors = _errors(self._first_counts(first, initial_error)).reindex(answers)
         self.loss_history_: list[float] = []
         for _ in range(self.n_iter if probas.size else 0):
-            probas = votes.pin(normalise(given @ np.log(errors.to_numpy()) + np.log(priors))[0])
-            priors = _priors(probas)
-            counts = pd.DataFrame(given.T @ probas, answers, votes.classes)
-            errors = _errors(counts)
+            log_errors, log_priors = np.log(errors.to_numpy()), np.log(priors)
+            probas = np.asfortranarray(given @ log_errors)
+            probas += log_priors
+            votes.rule_out(probas)
+            likelihood = normalise(probas.T)
+            priors, counts = _priors(probas), given.T @ probas
+            errors = _errors(pd.DataFrame(counts, answers, votes.classes))
+            entropy = likelihood.sum() - np.sum(counts * log_errors) - probas.sum(axis=0) @ log_priors
             # Crowd-Kit counts the prior once a vote. Doing the same makes both stop at the same round.
-            fit = np.sum(counts.to_numpy() * np.log(errors.to_numpy() * priors))
-            entropy = -np.sum(probas * np.log(probas.clip(FLOOR)))
+            fit = np.sum(counts * np.log(errors.to_numpy() * priors))
             self.loss_history_.append(float(fit + entropy) / len(votes.task))
             if len(self.loss_history_) > 1 and self.loss_history_[-1] - self.loss_history_[-2] < self.tol:
                 break
+        probas = probas + FLOOR * (majority - probas)  # where the model is undecided, the votes decide
         self.labels_, self.probas_ = votes.labelled(probas)
         self.priors_ = pd.Series(priors, votes.classes, name="prior")
         self.errors_ = errors
@@ -128,7 +132,9 @@ class DawidSkene:
 def _answers(votes: Votes) -> tuple[pd.MultiIndex, sparse.csr_array]:
     """The (worker, label) pairs in use, and how often each task was given each."""
     classes = len(votes.classes)
-    answer, used = pd.factorize(votes.worker * classes + votes.label, sort=True)
+    pair = votes.worker * classes + votes.label
+    in_use = np.bincount(pair) > 0
+    used, answer = np.flatnonzero(in_use), (in_use.cumsum() - 1)[pair]
     check_cells(len(used), "pairs of worker and label", classes)
     given = sparse.csr_array((np.ones(len(answer)), (votes.task, answer)), (len(votes.tasks), len(used)))
     return pd.MultiIndex(

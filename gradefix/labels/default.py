@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..text import listing
 from .blend import blend
 from .dawid_skene import DawidSkene
-from .intake import ByKey, caution, check_cells, take_votes
+from .intake import ByKey, caution, take_votes
 from .majority import gold_skills, skilled_shares
 from .result import Aggregation
 from .spectral import SpectralVote
@@ -34,7 +34,7 @@ def aggregate(votes: pd.DataFrame, gold: ByKey | None = None, *, method: str = "
     ----------
     votes : DataFrame
         One row a vote, with the columns task, worker and label. Blank labels are left out, with a warning.
-        A worker's repeated votes on a task share one vote.
+        In the blend, a worker's repeated votes on a task share one vote.
     gold : Series or dict by task, optional
         Labels known to be true. They help to judge the workers, and are never contradicted.
     method : {"auto", "majority", "gold", "dawid-skene", "spectral"}
@@ -59,6 +59,8 @@ def aggregate(votes: pd.DataFrame, gold: ByKey | None = None, *, method: str = "
     """
     if method not in (methods := ["auto", *SINGLE_MODELS]):
         raise InputError(f"There is no method {method!r}. The choices for `method=` are {listing(methods)}.")
+    if method == "gold" and gold is None:
+        raise InputError('`method="gold"` needs the true labels of some tasks. Give them with `gold=`.')
     encoded = take_votes(votes, gold)
     _check(encoded)
     if method == "auto" and len(encoded.classes) > 1:
@@ -78,9 +80,10 @@ def aggregate(votes: pd.DataFrame, gold: ByKey | None = None, *, method: str = "
 def _check(votes: Votes) -> None:
     if not len(votes.task):
         raise InputError("There are no votes. Give at least one row with a task, a worker and a label.")
-    check_cells(len(votes.workers), "workers", len(votes.classes))
     if len(votes.classes) == 1:
         caution(f"Every vote is {votes.classes[0]}, so every task gets that label. Is this the right column?")
+    elif len(votes.classes) > max(50, len(votes.task) / 2):
+        caution("Most labels are given only once or twice. Is this column free text, a score or an id?")
     elif not votes.checkable.any():
         caution(
             "No task has two voters or a gold label, so nothing checks the votes, and the probabilities "

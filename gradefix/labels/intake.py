@@ -28,6 +28,8 @@ def take_votes(data: pd.DataFrame, gold: ByKey | None = None) -> Votes:
         _warn_of_blanks(data["task"], blank)
         data = data.loc[~blank, COLUMNS]
         label, classes = _encode(data, "label")
+    if isinstance(data["label"].dtype, pd.CategoricalDtype):
+        classes = classes.astype(data["label"].dtype)
     task, tasks = _encode_ids(data, "task")
     worker, workers = _encode_ids(data, "worker")
     votes = Votes(task, worker, label, tasks, workers, classes, np.full(len(tasks), -1))
@@ -151,6 +153,7 @@ def _check_classes(votes: Votes) -> None:
             "Is this column free text, a score or an id? Use the column that holds the class."
         )
     check_cells(len(votes.tasks), "tasks", len(votes.classes))
+    check_cells(len(votes.workers), "workers", len(votes.classes))
     spelling = pd.Index([str(name).strip() for name in votes.classes], dtype=object)
     if spelling.has_duplicates:
         twins = votes.classes[spelling.duplicated(keep=False)]

@@ -12,11 +12,10 @@ ANCHOR = 50  # the class shares start from the votes' shares, which count as thi
 
 
 class Model(Protocol):
-    """What the fitting loop needs. A posterior is an array of tasks by classes by levels."""
+    """What the fitting loop needs. A posterior is an array of levels by classes by tasks."""
 
     logit: Logit
     levels: int
-    rounds: int
 
     def counts(self, posterior: np.ndarray) -> np.ndarray:
         """The expected counts of the logit's outcomes."""
@@ -34,44 +33,45 @@ class Ability:
 
     ease = np.array([1.0])
     rarity_power = 0.5
-    rounds = 30
 
     def __init__(self, votes: Votes) -> None:
         (tasks, classes), workers = votes.shape, len(votes.workers)
         self.votes, self.levels = votes, len(self.ease)
-        self.chosen = sparse.csr_array((votes.weight, (votes.worker, votes.cell)), (workers, tasks * classes))
+        cell = votes.label * tasks + votes.task
+        self.chosen = sparse.csr_array(
+            (votes.weight, (cell, votes.worker)), (classes * tasks, workers)
+        ).tocoo()
         self.log_shares = np.log(np.full(classes, 1 / classes))
         right = np.outer([1, 0], self.ease)[:, :, None]  # the outcomes are right and wrong
         any_wrong = np.log([1, classes - 1])[:, None, None]
         self.logit = Logit(_usual_ability(classes) * right + any_wrong, _abilities(right, workers))
 
     def counts(self, posterior: np.ndarray) -> np.ndarray:
-        shares = (sizes := np.einsum("tkl->k", posterior) + 1) / sizes.sum()
-        rarity = shares**-self.rarity_power
-        posterior = posterior * (rarity / (rarity @ shares))[:, None]
-        right = self.chosen @ posterior.reshape(-1, self.levels)
-        every = self.votes.voices.T @ np.einsum("tkl->tl", posterior)
-        return np.array([right.T, (every - right).T])
+        sizes = posterior.sum(axis=(0, 2)) + 1
+        rarity = sizes**-self.rarity_power
+        rarity /= np.average(rarity, weights=sizes)
+        right = np.array([(level * rarity[:, None]).ravel() @ self.chosen for level in posterior])
+        every = np.array([rarity @ level @ self.votes.voices for level in posterior])
+        return np.array([right, every - right])
 
     def log_joint(self, posterior: np.ndarray) -> np.ndarray:
         right, wrong = np.log(self.logit.chances)
         wrong -= np.log(len(self.log_shares) - 1)
-        joint = (self.chosen.T @ (right - wrong).T).reshape(posterior.shape)
-        joint += (self.votes.voices @ wrong.T)[:, None, :]
-        joint += self.log_shares[:, None] - np.log(self.levels)
+        joint = np.empty_like(posterior)
+        for level, gain, loss in zip(joint, right - wrong, wrong, strict=True):
+            np.add((self.chosen @ gain).reshape(level.shape), self.votes.voices @ loss, out=level)
+            level += self.log_shares[:, None] - np.log(self.levels)
         return joint
 
 
 class Difficulty(Ability):
     """As `Ability`, but tasks are hard, middling or easy, and a worker may stand out at one level.
 
-    The classes keep their shares of the votes, and the fit stops early. Otherwise it can pass off a whole
-    class as hard tasks of another.
+    The classes keep their shares of the votes. Otherwise one class can pass as the hard tasks of another.
     """
 
     ease = np.array([0.5, 1.0, 2.0])
     rarity_power = 0.0
-    rounds = 12
 
     def __init__(self, votes: Votes) -> None:
         super().__init__(votes)
@@ -84,7 +84,6 @@ class Confusion:
     """A confusion matrix for each worker, shrunk towards their ability and the crowd's usual mistakes."""
 
     levels = 1
-    rounds = 30
 
     def __init__(self, votes: Votes) -> None:
         (tasks, classes), workers = votes.shape, len(votes.workers)
@@ -100,13 +99,13 @@ class Confusion:
 
     def counts(self, posterior: np.ndarray) -> np.ndarray:
         classes = posterior.shape[1]
-        counts = (self.given.T @ posterior[:, :, 0]).reshape(classes, -1, classes)
+        counts = (self.given.T @ posterior[0].T).reshape(classes, -1, classes)
         return np.ascontiguousarray(counts.swapaxes(1, 2))
 
     def log_joint(self, posterior: np.ndarray) -> np.ndarray:
-        shares = np.einsum("tkl->k", posterior) + self.anchor
+        shares = posterior.sum(axis=(0, 2)) + self.anchor
         by_answer = np.log(self.logit.chances).swapaxes(1, 2).reshape(-1, len(shares))
-        return (self.given @ by_answer + np.log(shares / shares.sum()))[:, :, None]
+        return np.add((self.given @ by_answer).T, np.log(shares / shares.sum())[:, None], order="C")[None]
 
 
 def _abilities(right: np.ndarray, workers: int) -> list[Effect]:

@@ -25,6 +25,7 @@ class SpectralVote:
     With the votes as a matrix Y of -1 and +1, each round takes v, the absolute leading singular vector of
     the open tasks, and scores each by z = sum(v_i Y_i) / sqrt(sum(v_i^2)) over its voters. It suits tasks
     that have dozens of votes, of which the hardest are within reach of only a few workers.
+    Where workers cast unequal numbers of votes, v is corrected for that, which the paper has no need to do.
 
     Parameters
     ----------
@@ -66,7 +67,7 @@ class SpectralVote:
         if len(votes.classes) > 2:
             raise InputError(
                 f"Spectral voting takes two classes, and these labels are {listing(votes.classes)}. "
-                "The default method, that of gradefix.aggregate, takes any number."
+                "Use the default method, which takes any number."
             )
         signs = votes.weight * (2 * votes.label - 1)
         scores = self.scores(sparse.csr_array((signs, (votes.task, votes.worker)), votes.voices.shape))
@@ -94,14 +95,15 @@ class SpectralVote:
 
 
 def _leading_vector(block: sparse.csr_array) -> np.ndarray:
-    """The workers' absolute leading singular vector.
+    """The workers' absolute leading singular vector, per vote so that busy workers do not dominate it.
 
     Power iteration from equal weights takes bounded time and, unlike ARPACK, treats workers alike when the
     leading singular value is repeated.
     """
-    vector = np.ones(block.shape[1])
+    loads = np.bincount(block.indices, minlength=block.shape[1]).clip(1)
+    vector = np.ones(len(loads))
     for _ in range(POWER_STEPS):
-        last, vector = vector, block.T @ (block @ vector)
+        last, vector = vector, block.T @ (block @ vector) / loads
         vector /= np.linalg.norm(vector) or 1
         if np.linalg.norm(vector - last) < 1e-8:
             break

@@ -64,7 +64,7 @@ class Votes:
 
     def shares(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Each class's share of a task's weight, or of its votes where the weights are all zero."""
-        tally = self.tally(weights)
+        tally = np.asfortranarray(self.tally(weights))
         weightless = ~tally.any(axis=1)
         if weightless.any():
             tally[weightless] = self.tally()[weightless]
@@ -89,6 +89,13 @@ class Votes:
         probabilities[self.known, self.gold[self.known]] = 1
         return probabilities
 
+    def rule_out(self, logs: np.ndarray) -> None:
+        """Give every class that contradicts a gold label the log chance minus infinity, in place."""
+        places = np.flatnonzero(self.known), self.gold[self.known]
+        kept = logs[places]
+        logs[places[0]] = -np.inf
+        logs[places] = kept
+
     def labelled(self, probabilities: np.ndarray) -> tuple[pd.Series, pd.DataFrame]:
         """The winning labels and the probabilities, by task."""
         labels = pd.Series(self.classes[winners(probabilities)], self.tasks, name="agg_label")
@@ -102,11 +109,14 @@ def winners(probabilities: np.ndarray) -> np.ndarray:
     return (probabilities >= probabilities.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
 
 
-def normalise(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's softmax and log-sum-exp. Stored by column, short rows are reduced several times faster."""
-    logs = np.asfortranarray(logs)
-    top = logs.max(axis=1, keepdims=True, initial=-np.inf)
-    chances = logs - top
-    total = np.exp(chances, out=chances).sum(axis=1, keepdims=True)
-    chances /= total
-    return chances, (top + np.log(total)).ravel()
+def normalise(logs: np.ndarray) -> np.ndarray:
+    """Turn each task's log chances into shares of 1, in place, and return the log of their former sum.
+
+    The tasks are the last axis, because NumPy reduces a few long rows far faster than many short ones.
+    """
+    states = tuple(range(logs.ndim - 1))
+    top = logs.max(axis=states)
+    logs -= top
+    total = np.exp(logs, out=logs).sum(axis=states)
+    logs /= total
+    return top + np.log(total)

@@ -5,6 +5,8 @@ import pandas as pd
 
 from .votes import Votes
 
+FEWEST_TO_FLAG = 20  # tasks
+
 
 def worker_table(votes: Votes, probabilities: np.ndarray) -> pd.DataFrame:
     """Skill, chance, votes and the flag, by worker. Only checkable tasks count towards skill and chance.
@@ -20,6 +22,7 @@ def worker_table(votes: Votes, probabilities: np.ndarray) -> pd.DataFrame:
     crowd_gain = (tasks * (skill - chance)).sum() / headroom if headroom else 0
     usual = chance + crowd_gain * (1 - chance)
     flag = (skill < chance + 2 * _error(chance, tasks)) & (skill < usual - 3 * _error(usual, tasks))
+    flag &= tasks >= FEWEST_TO_FLAG
     cast = np.bincount(votes.worker, minlength=workers)
     return pd.DataFrame({"skill": skill, "chance": chance, "votes": cast, "no_better_than_chance": flag})
 

@@ -1,0 +1,125 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gradefix import DawidSkene, GradefixWarning, InputError, MajorityVote, aggregate
+
+MIXED = np.linspace(0.35, 0.95, 20)
+
+
+def errors(labels, truth):
+    return (labels != truth).sum()
+
+
+def test_is_near_the_vote_that_knows_the_skills(crowd):
+    votes, truth = crowd(MIXED, tasks=2000)
+    oracle = MajorityVote().fit_predict(votes, pd.Series(np.log(2 * MIXED / (1 - MIXED))))
+    result = aggregate(votes)
+    assert errors(result.labels, truth) < 1.1 * errors(oracle, truth)
+    np.testing.assert_allclose(result.workers["skill"], MIXED, atol=0.08)
+    np.testing.assert_allclose(result.probabilities.sum(axis=1), 1)
+    assert result.tasks["probability"].mean() == pytest.approx((result.labels == truth).mean(), abs=0.05)
+
+
+def test_difficulty_blocks(blocks):
+    votes, truth = blocks
+    result = aggregate(votes)
+    assert errors(result.labels, truth) < errors(MajorityVote().fit_predict(votes), truth) / 8
+    assert result.model.startswith("a blend of difficulty")
+
+
+def test_does_not_overfit_workers_with_few_votes(crowd):
+    votes, truth = crowd([0.75] * 500, classes=2, tasks=1000, each=3)
+    ours = errors(aggregate(votes).labels, truth)
+    assert ours <= 1.05 * errors(MajorityVote().fit_predict(votes), truth)
+    assert ours < 0.8 * errors(DawidSkene().fit_predict(votes), truth)
+
+
+def test_half_the_crowd_gives_one_label(crowd):
+    votes, truth = crowd([0.85] * 20, tasks=1000, each=7)
+    votes.loc[votes["worker"] < 10, "label"] = 0
+    result = aggregate(votes)
+    assert (result.labels == truth).mean() > 0.88
+    assert result.workers["no_better_than_chance"].tolist() == [True] * 10 + [False] * 10
+
+
+def test_flags_need_evidence(crowd):
+    votes, truth = crowd([0.1, 1 / 3] + [0.6] * 4 + [0.9] * 6)
+    unlucky = pd.DataFrame({"task": range(3), "worker": 99, "label": (truth[:3] + 1) % 3})
+    workers = aggregate(pd.concat([votes, unlucky])).workers
+    assert workers.index[workers["no_better_than_chance"]].tolist() == [0, 1]
+    assert workers.loc[99, "votes"] == 3
+
+
+def test_guessing_earns_no_confidence(crowd):
+    with pytest.warns(GradefixWarning, match="no more than chance"):
+        result = aggregate(crowd([0.5] * 20, classes=2, tasks=1000)[0])
+    assert result.tasks["probability"].mean() < 0.7
+
+
+def test_gold_overturns_a_wrong_majority(crowd):
+    votes, truth = crowd([0.15] * 8 + [0.85] * 3, classes=2)
+    assert (aggregate(votes).labels == truth).mean() < 0.1
+    assert (aggregate(votes, truth[:20]).labels == truth).mean() > 0.9
+
+
+@pytest.mark.parametrize("method", ["auto", "majority", "gold", "dawid-skene", "spectral"])
+def test_gold_is_never_contradicted(table, method):
+    result = aggregate(table("1ax 1bx 1cx 2ay 2by 2cx"), {"1": "y"}, method=method)
+    assert result.probabilities.loc["1"].tolist() == [0, 1]
+    assert result.least_certain().index.tolist() == ["2"]
+
+
+def test_repeats_share_one_vote(table, crowd):
+    assert aggregate(table("1ax " * 9 + "1by 1cy")).labels["1"] == "y"
+    votes, _ = crowd(MIXED)
+    repeated = aggregate(pd.concat([votes, votes[::3], votes[::4]]))
+    np.testing.assert_allclose(repeated.probabilities, aggregate(votes).probabilities, atol=1e-9)
+
+
+def test_renaming_the_classes_changes_nothing(crowd):
+    votes, _ = crowd(MIXED)
+    mirrored = aggregate(votes.assign(label=2 - votes["label"])).probabilities
+    np.testing.assert_allclose(mirrored[[2, 1, 0]], aggregate(votes).probabilities, atol=1e-9)
+
+
+def test_many_classes_leave_out_the_confusion_matrices(crowd):
+    votes, truth = crowd([0.9] * 100, classes=400, tasks=500, each=3)
+    result = aggregate(votes)
+    assert "confusion" not in result.weights
+    assert result.weights.sum() == pytest.approx(1)
+    assert (result.labels == truth).mean() > 0.95
+
+
+def test_a_lone_vote_is_uncertain_and_earns_no_skill(table):
+    result = aggregate(table("1ax 1bx 1cx 2ay 2by 2cy 3dx"))
+    assert result.least_certain(1).index.tolist() == ["3"]
+    assert np.isnan(result.workers.loc["d", "skill"])
+
+
+def test_unchecked_votes_warn(table):
+    with pytest.warns(GradefixWarning, match="nothing checks the votes"):
+        result = aggregate(table("1ax 2ay 3bx"))
+    assert result.labels.tolist() == ["x", "y", "x"]
+    assert result.tasks["probability"].max() < 0.85
+
+
+def test_one_class_warns(table):
+    with pytest.warns(GradefixWarning, match="Every vote is x"):
+        result = aggregate(table("1ax 1bx 2ax"))
+    assert result.labels.tolist() == ["x", "x"]
+    assert not result.workers["no_better_than_chance"].any()
+
+
+def test_mostly_unique_labels_warn():
+    with pytest.warns(GradefixWarning, match="free text"):
+        aggregate(pd.DataFrame({"task": np.arange(90) // 3, "worker": np.arange(90) % 3, "label": range(90)}))
+
+
+@pytest.mark.parametrize(
+    ("text", "method", "message"),
+    [("", "auto", "no votes"), ("1ax", "em", "no method"), ("1ax", "gold", "gold=")],
+)
+def test_refusals(table, text, method, message):
+    with pytest.raises(InputError, match=message):
+        aggregate(table(text), method=method)
