@@ -1,0 +1,66 @@
+"""``gradefix labels``: recover labels from crowd votes."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from ..text import count
+from .inputs import add_vote_options, load_votes
+from .terminal import progress, say, show, warn
+
+if TYPE_CHECKING:
+    from ..labels.result import Aggregation
+
+METHODS = ["auto", "majority", "gold", "dawid-skene", "spectral"]
+SHOWN = 10
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add this command's arguments."""
+    add_vote_options(parser)
+    parser.add_argument("--gold", metavar="FILE", help="known labels, in the columns task and label")
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        default="auto",
+        metavar="NAME",
+        help=f"one of {', '.join(METHODS)}; the default, auto, blends several models",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write the labels to .csv (- is standard output), or every table to .xlsx or .json",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    """Read the votes, recover the labels, and report them."""
+    from ..files.keyed import read_keyed
+    from ..files.writing import check_output, write_tables
+    from ..labels.default import aggregate
+
+    check_output(args.output, [args.file, args.gold])
+    with progress("Reading the votes"):
+        votes = load_votes(args)
+        gold = read_keyed(args.gold, encoding=args.encoding) if args.gold else None
+    with progress("Weighing the workers"):
+        result = aggregate(votes, gold, method=args.method)
+    if args.output:
+        tables = {"labels": result.tasks, "workers": result.workers, "probabilities": result.probabilities}
+        write_tables(args.output, tables)
+    (warn if args.output == "-" else say)(f"{votes.attrs['account']}\n{result}")
+    if args.output != "-":
+        _show_tables(result)
+        say(f"\nWrote {args.output}." if args.output else "\nAdd -o labels.csv to save every label.")
+
+
+def _show_tables(result: Aggregation) -> None:
+    show("Commonest labels", result.labels.value_counts().head(SHOWN).reset_index(name="tasks"))
+    if len(doubtful := result.least_certain(SHOWN)):
+        show("Least certain tasks", doubtful.reset_index())
+    flagged = result.workers.query("no_better_than_chance").drop(columns="no_better_than_chance")
+    if len(flagged):
+        title = f"No better than chance: {count(len(flagged), 'worker')}, busiest first"
+        show(title, flagged.nlargest(SHOWN, "votes").reset_index())
