@@ -43,3 +43,13 @@ from .correction.maps import Saturating as Saturating
 from .correction.model import Model as Model
 from .correction.penalties import ShrinkOffsets as ShrinkOffsets
 from .correction.penalties import ShrinkSlopes as ShrinkSlopes
+from .correction.criteria import Combined as Combined
+from .correction.criteria import correct_criteria as correct_criteria
+from .decisions.comparison import compare as compare
+from .decisions.explanation import Explanation as Explanation
+from .decisions.explanation import explain as explain
+from .decisions.outlying import outliers as outliers
+from .decisions.suggestion import suggest as suggest
+from .decisions.uncertainty import grader_errors as grader_errors
+from .decisions.uncertainty import intervals as intervals
+from .decisions.uncertainty import top as top

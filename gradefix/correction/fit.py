@@ -4,27 +4,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from ..text import count, listing, printable
-from .connectivity import describe_groups, weak_links
+from ..text import printable
+from .connectivity import weak_links
 from .flags import flags
 from .formulation import Formulation, Solution
 from .network import Network
 from .ranks import ranked
+from .summary import summarise
 
 if TYPE_CHECKING:
     from .model import Model
 
-FLAGS = {
-    "flat": "Gave every object the same grade",
-    "reversed": "Graded in the opposite order to the others",
-    "noisy": "Much noisier than the others",
-    "few_grades": "Too few shared objects to judge",
-}
+VERSIONED = ("gradefix", "numpy", "scipy", "pandas", "cvxpy", "clarabel")
 
 
 @dataclass(frozen=True)
@@ -127,6 +124,11 @@ class Fit:
         """1 if higher scores are better, and -1 if lower ones are."""
         return -1 if self.lower_is_better else 1
 
+    @property
+    def digits(self) -> int:
+        """The decimal places that show about a thousandth of the scale."""
+        return max(0, round(3 - np.log10(np.ptp(self.network.scale) or 10) - 0.25))
+
     @cached_property
     def raw_means(self) -> np.ndarray:
         """Each object's plain mean."""
@@ -151,52 +153,24 @@ class Fit:
         low, high = self.network.scale
         return ranked(scores, high - low, lower_is_better=self.lower_is_better)
 
-    def notes(self, *, names: bool = True) -> list[str]:
-        """What a reader of these scores should know, in sentences. Without ``names``, graders are only counted."""
-        network, graders = self.network, self.graders
+    def summary(self, *, names: bool = True) -> list[str]:
+        """What changed and what a reader should know, in sentences. Without ``names``, none names a grader."""
+        return summarise(self, names=names)
 
-        def who(chosen: np.ndarray) -> str:
-            return listing(network.graders[chosen]) if names else count(int(chosen.sum()), "grader")
-
-        notes = network.tally.sentences()
-        if network.groups > 1:
-            assumed = {
-                "separate": "the groups' graders are equally harsh",
-                "random": "objects were dealt at random",
-            }
-            notes.append(
-                f"The graders form {network.groups:,} groups that share no object. Ranks across groups rest on "
-                f"the assumption that {assumed[network.disconnected]}."
-            )
-            notes += describe_groups(network) if names else []
-        if np.any(alone := network.shared == 0):
-            objects = network.objects[np.unique(network.object[alone[network.grader]])]
-            notes.append(
-                f"Cannot be calibrated, as nobody else graded their objects: {who(alone)} ({listing(objects)})."
-            )
-        notes += [
-            f"{text}: {who(graders[flag].to_numpy())}." for flag, text in FLAGS.items() if graders[flag].any()
-        ]
-        if anchors := int(np.isfinite(self.form.known).sum()):
-            shift = np.mean(self.outcome.corrected - network.score)
-            notes.append(
-                f"With {count(anchors, 'anchored object')}, the average grade moved by {shift:+.3g} points."
-            )
-        return notes + ["The solver reached only reduced accuracy."] * (not self.accurate)
-
-    def headline(self) -> str:
-        """One sentence on the data, and one on how much changed."""
+    def settings(self) -> dict[str, str]:
+        """What it takes to reproduce this fit: the model, the options and the versions."""
         low, high = self.network.scale
-        moves = np.abs(self.outcome.scores - self.raw_means).round(12 - int(np.log10(high - low or 1)))
-        return (
-            f"{self.network!r}, on a scale of {low:g} to {high:g}{' where lower is better' * self.lower_is_better}. "
-            f"Scores moved by {moves.mean():.3g} points on average, and {moves.max():.3g} at most."
-        )
+        return {
+            "model": repr(self.model),
+            "scale": f"{low:g} to {high:g}, {'lower' if self.lower_is_better else 'higher'} is better",
+            "disconnected": self.network.disconnected,
+            "back end": self.backend,
+            "versions": ", ".join(f"{name} {version(name)}" for name in VERSIONED),
+        }
 
     def __repr__(self) -> str:
         best = self.scores.nsmallest(5, "rank").rename(index=printable)
-        table = best.to_string(float_format="{:.4g}".format)
-        return "\n".join([*map(printable, [self.headline(), *self.notes()]), table])
+        return "\n".join([*map(printable, self.summary()), best.to_string(float_format="{:.4g}".format)])
 
     def _points(self, corrected: np.ndarray) -> np.ndarray:
         """Corrected grades in points. One that did not move keeps its exact value."""

@@ -61,6 +61,11 @@ def network(
     pairs, rows = pairs[order], rows[order]
     limits = _scale(scale, scores[rows], df.index, rows)
     kept, merged, confidence, repeated = _merge_repeats(pairs, scores[rows], weights[rows], rows)
+    if len(merged) < len(rows) and "criterion" in df and df["criterion"].nunique() > 1:
+        raise InputError(
+            "The table has a criterion column, and averaging across it would mix different questions. "
+            "Use gradefix.correct_criteria, or keep the rows of one criterion."
+        )
     order = order[kept]
     extras = df.drop(columns=[grader, object, score])
     found = Network(

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..norms import check_power, pnorm
-from .offsets import offset_model
+from .offsets import offset_model, robust_deviation
 from .space import Space
 from .terms import Term
 
@@ -112,10 +112,9 @@ class Huber(Loss):
 
 
 def _robust_noise(space: Space) -> float:
-    """From the median residual of an offset-only fit, or the mean one where most grades agree exactly."""
+    """The standard deviation of the noise, from the residuals of an offset-only fit."""
     network = space.network
     fit = offset_model(network, space.grades)[0]
     residual = space.grades - fit.offset[network.grader] - fit.quality[network.object]
     panel = network.panel[network.object]
-    sizes = np.abs(residual[panel > 1]) / np.sqrt(1 - 1 / panel[panel > 1])
-    return max(1.4826 * float(np.median(sizes)), 0.6 * float(sizes.mean()), 1e-3) if len(sizes) else 1.0
+    return robust_deviation(residual[panel > 1] / np.sqrt(1 - 1 / panel[panel > 1]))

@@ -79,6 +79,12 @@ def rounding_noise(grades: np.ndarray) -> float:
     return float(gaps[gaps > 1e-9].min(initial=1.0)) ** 2 / 12
 
 
+def robust_deviation(residuals: np.ndarray) -> float:
+    """A standard deviation from the median residual, or from the mean one where most are exactly zero."""
+    sizes = np.abs(residuals) if len(residuals) else np.ones(1)
+    return max(1.4826 * float(np.median(sizes)), 0.6 * float(sizes.mean()), 1e-3)
+
+
 def _moments(network: Network, grades: np.ndarray) -> tuple[float, float]:
     """A start: split the disagreement within objects by how far each grader's deviations go one way."""
     deviation = grades - (network.by_object(grades) / network.panel)[network.object]

@@ -38,6 +38,9 @@ class ById(Mapping[Hashable, float]):
     def __len__(self) -> int:
         return len(self.series)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ById) and self.series.equals(other.series)
+
     def __hash__(self) -> int:
         return len(self)
 

@@ -1,0 +1,93 @@
+"""``gradefix correct``: correct a file of grades."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from .fitting import add_fit_options, add_line_options, load_and_correct
+from .terminal import progress, say, warn
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..correction.criteria import Combined
+    from ..correction.fit import Fit
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add this command's arguments."""
+    add = parser.add_argument
+    add(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write the scores to .csv (- is standard output), or every table to .xlsx or .json",
+    )
+    add("--intervals", action="store_true", help="add 90%% intervals for scores and ranks to the output")
+    add("--report", metavar="OUT.html", help="write a report that needs no statistics to read")
+    add("--hide-graders", action="store_true", help="keep graders' names out of the report")
+    add_line_options(parser)
+    add_fit_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Read the grades, correct them, and print and write the results."""
+    from ..decisions.doubt import one_fit
+    from ..decisions.uncertainty import intervals, top
+    from ..files.writing import check_output, write_tables
+    from .results import show_result
+
+    check_output(args.output, [args.file, args.anchors])
+    check_output(args.report, [args.file, args.anchors], [".html", ".htm"])
+    grades, result = load_and_correct(args)
+    scores, line = result.scores, None
+    with progress("Measuring the uncertainty"):
+        if args.intervals:
+            scores = scores.join(intervals(one_fit(result)).drop(columns=["score", "rank"]))
+        if args.top is not None or args.pass_mark is not None:
+            line = top(one_fit(result), args.top, pass_mark=args.pass_mark)
+            scores = scores.join(line[["probability", "was", "now", "moved"]])
+    with progress("Writing"):
+        if args.report:
+            from ..report.page import write_report
+
+            write_report(
+                one_fit(result),
+                args.report,
+                top=args.top,
+                pass_mark=args.pass_mark,
+                hide_graders=args.hide_graders,
+            )
+        if args.output:
+            tables = {"scores": scores.sort_values("rank", kind="stable")}
+            if args.output.lower().endswith((".xlsx", ".json")):
+                tables |= {
+                    "graders": result.graders,
+                    "grades": result.grades,
+                    "settings": _settings(args, grades, result),
+                }
+            write_tables(args.output, tables)
+
+    (warn if args.output == "-" else say)("\n".join([str(grades.attrs["account"]), *result.summary()]))
+    if args.output != "-":
+        show_result(result, line)
+        written = [path for path in (args.output, args.report) if path]
+        say(f"\nWrote {' and '.join(written)}." if written else "\nAdd -o scores.csv to save every score.")
+
+
+def _settings(args: argparse.Namespace, grades: pd.DataFrame, result: Fit | Combined) -> pd.DataFrame:
+    import pandas as pd
+
+    given = {
+        f"--{name.replace('_', '-')}": value
+        for name, value in vars(args).items()
+        if name not in ("run", "file")
+    }
+    rows = [
+        *(("input", line) for line in str(grades.attrs["account"]).splitlines()),
+        *(("summary", line) for line in result.summary()),
+        *((name, str(value)) for name, value in given.items() if value is not None and value is not False),
+        *result.settings().items(),
+    ]
+    return pd.DataFrame(rows, columns=["setting", "value"])

@@ -1,0 +1,66 @@
+"""A correction, as short tables on the terminal."""
+
+import pandas as pd
+
+from ..correction.criteria import Combined
+from ..correction.fit import Fit
+from ..decisions.outlying import outliers
+from ..text import count
+from .terminal import say, show
+
+RANKED = 15
+SHOWN = 5
+BORDERLINE = 0.1
+
+
+def show_result(result: Fit | Combined, line: pd.DataFrame | None = None) -> None:
+    """Print the ranking, who moved most, the graders at both extremes, and what is near the ``line``."""
+    scores = result.scores.dropna(subset="score")
+    scores = scores.assign(
+        was=result.ranked(scores["raw_mean"].to_numpy())[1], change=scores["score"] - scores["raw_mean"]
+    )
+    best = scores.nsmallest(RANKED, "rank").drop(columns=["was", "change"]).reset_index()
+    title = "Ranking" if len(scores) <= RANKED else f"Ranking (the first {RANKED} of {len(scores):,})"
+    show(title, best[["rank", *best.columns.drop("rank")]], result.digits)
+    moved = scores.loc[
+        scores["change"].abs().round(result.digits).loc[lambda size: size > 0].nlargest(SHOWN).index
+    ]
+    _show_any(
+        "Moved most",
+        moved[["raw_mean", "score", "change", "was", "rank"]].rename(columns={"was": "raw_rank"}),
+        result,
+    )
+
+    graders = result.graders[["harshness", "slope", "weight", "grades"]]
+    harshness = graders["harshness"].round(result.digits)
+    _show_any(
+        "Harshest graders (points too severe)", graders[harshness > 0].nlargest(SHOWN, "harshness"), result
+    )
+    _show_any("Most lenient graders", graders[harshness < 0].nsmallest(SHOWN, "harshness"), result)
+    if isinstance(result, Fit):
+        odd = outliers(result).drop(columns="z").set_index("object")
+        _show_any(f"Worth a second look: {count(len(odd), 'outlying review')}", odd.head(SHOWN), result)
+    if line is not None:
+        _show_line(line, result)
+
+
+def _show_line(line: pd.DataFrame, result: Fit | Combined) -> None:
+    doubtful = line[line["probability"].between(BORDERLINE, 1 - BORDERLINE)]
+    closest = (doubtful["probability"] - 0.5).abs().nsmallest(2 * RANKED).index
+    title = f"Borderline: {count(len(doubtful), 'object')} with a chance of {BORDERLINE:.0%} to {1 - BORDERLINE:.0%}"
+    title += f", the closest {len(closest)} shown" * (len(closest) < len(doubtful))
+    table = doubtful[doubtful.index.isin(closest)].drop(columns="moved")
+    _show_any(title, table.assign(probability=table["probability"].map("{:.0%}".format)), result)
+    moved = line.loc[line["moved"], "now"]
+    say(
+        f"\nThe correction moved {count(int((moved == 'in').sum()), 'object')} in and {(moved == 'out').sum():,} out."
+    )
+    if tied := int((line["now"] == "tied").sum()):
+        say(f"{count(tied, 'object')} tie across the line: the scores cannot choose between them.")
+    if doubtful.empty:
+        say("No object is borderline.")
+
+
+def _show_any(title: str, table: pd.DataFrame, result: Fit | Combined) -> None:
+    if len(table):
+        show(title, table.reset_index(), result.digits)

@@ -1,0 +1,1 @@
+"""From scores to decisions: uncertainty, cut-offs, explanations, further reviews and comparisons."""

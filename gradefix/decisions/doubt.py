@@ -1,0 +1,165 @@
+"""How wrong a fit's scores may be.
+
+The method is ours. It linearises the model behind the default, ``grade = offset + gain * quality + noise``,
+and splits a score's error in two: the noise in its own grades, which is independent between objects, and
+the doubt about the graders' maps, which objects share. The second part is sampled by solving the model's
+equations for random right-hand sides, so no matrix over objects is ever formed.
+"""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+
+from ..correction.criteria import Combined
+from ..correction.fit import Fit
+from ..correction.hessian import Hessian
+from ..correction.maps import Affine
+from ..correction.space import Space
+from ..correction.target import target
+from ..errors import InputError, UnsupportedError
+
+BATCH = 4_000_000  # numbers held at once
+
+
+class Posterior:
+    """The Gaussian doubt about each grader's offset and gain, in standard units, with the qualities free.
+
+    Attributes
+    ----------
+    own
+        Each object's variance from the noise in its own grades.
+    follow
+        Objects by unknowns: how each score moves with errors in the offsets and then the gains.
+    """
+
+    def __init__(self, space: Space) -> None:
+        network, j, size = space.network, space.network.grader, len(space.network.graders)
+        self.space, self.aim = space, target(space)
+        habits = self.aim.habits
+        self.precision = network.weight / habits.noise[j]
+        self.loading = self.precision * habits.gain[j]
+        self.own = 1 / network.by_object(self.loading * habits.gain[j])
+        self.quality = habits.quality * habits.quality_spread / (habits.quality_spread + self.own)
+        self._quality = self.quality[network.object]
+        shares = self.loading * self.own[network.object]
+        self.follow = sparse.hstack([network.matrix(shares), network.matrix(shares * self._quality)], "csr")
+
+        # Few graders leave the spread of their offsets in doubt too, so it is raised by its standard error.
+        spread = habits.offset_spread + np.sqrt(2 / size) * (
+            habits.offset_spread + np.median(habits.noise / network.workload)
+        )
+        self.prior = np.repeat([1 / spread, 1 / (habits.gain_spread + 0.05**2)], size)
+        plain, mixed, squared = (
+            network.by_grader(self.precision * self._quality**power) for power in range(3)
+        )
+        base = sparse.diags_array(
+            [mixed, np.append(plain, squared) + self.prior, mixed], offsets=[-size, 0, size]
+        )
+        self.hessian = Hessian(base.tocsr(), [(self.follow, -1 / self.own)])
+        # Scores are on the average grader's scale, so the average offset and gain are not in doubt.
+        load, blank = network.workload.astype(float), np.zeros(size)
+        self.pins = sparse.csr_array(np.block([[load, network.by_grader(self._quality)], [blank, load]]))
+
+    def covariance_times(self, vectors: np.ndarray) -> np.ndarray:
+        """The unknowns' covariance matrix times these columns."""
+        return self.hessian.minimise(-vectors, tolerance=1e-2, rows=self.pins, effort=1000)[0]
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Errors in the unknowns, one draw a column."""
+        network = self.space.network
+        noise = rng.standard_normal((len(self.precision), count)) * np.sqrt(self.precision)[:, None]
+        pull = np.vstack([network.by_grader(noise), network.by_grader(noise * self._quality[:, None])])
+        pull -= self.follow.T @ network.by_object(noise * (self.loading / self.precision)[:, None])
+        return self.covariance_times(pull + np.sqrt(self.prior)[:, None] * rng.standard_normal(pull.shape))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A fit's errors, in units of ``unit`` points.
+
+    ``own`` is each score's independent variance, and ``misfit`` its squared distance from what the default
+    would give. ``shared`` holds draws of the error from the maps, objects by draws. ``shift`` and ``gain``
+    are each grader's variances, and ``freedom`` is that of the estimated noise.
+    """
+
+    posterior: Posterior
+    unit: float
+    own: np.ndarray
+    misfit: np.ndarray
+    shared: np.ndarray
+    shift: np.ndarray
+    gain: np.ndarray
+    freedom: float
+
+    @property
+    def variance(self) -> np.ndarray:
+        """Each score's whole variance."""
+        return self.own + self.misfit + np.einsum("ij,ij->i", self.shared, self.shared) / self.shared.shape[1]
+
+
+_known: WeakKeyDictionary[Fit, tuple[int, Doubt]] = WeakKeyDictionary()
+
+
+def one_fit(fit: object) -> Fit:
+    """Refuse anything but one ``Fit``."""
+    if isinstance(fit, Combined):
+        raise UnsupportedError(
+            "This works on one criterion at a time, since a grader's errors on several are not independent. "
+            "Choose one criterion, or a column of totals, with `score=`."
+        )
+    if not isinstance(fit, Fit):
+        raise InputError(f"Expected the Fit that gradefix.correct returns, not a {type(fit).__name__}.")
+    return fit
+
+
+def doubt(fit: Fit, seed: int) -> Doubt:
+    """The errors of a fit, which are kept for as long as it lives."""
+    one_fit(fit)
+    if fit not in _known or _known[fit][0] != seed:
+        _known[fit] = seed, _measure(fit, np.random.default_rng(seed))
+    return _known[fit][1]
+
+
+def _measure(fit: Fit, rng: np.random.Generator) -> Doubt:
+    network, size = fit.network, len(fit.network.graders)
+    if network.panel.max() == 1:
+        raise UnsupportedError(
+            "No object has two grades, so nothing shows how much graders disagree, and the scores' uncertainty "
+            "cannot be measured. Have a few objects graded twice."
+        )
+    space = Space(network, Affine())
+    posterior = Posterior(space)
+    draws = int(np.clip(4e6 / len(space.grades), 48, 1000))
+    batch = max(4, BATCH // len(space.grades))
+    sizes = [min(batch, draws - done) for done in range(0, draws, batch)]
+    errors = np.hstack([posterior.sample(count, rng).astype(np.float32) for count in sizes])
+    shifts = errors[:size] + errors[size:] * network.grader_mean(posterior.quality[network.object])[:, None]
+    shared = posterior.follow.astype(np.float32) @ errors
+
+    # Any other model is judged by its distance from the default, once both are on one scale.
+    aim, scores, free = posterior.aim, space.standard(fit.outcome.scores), np.isnan(fit.form.known)
+    reference = network.average(
+        aim.corrected.clip(*space.standard(np.array(network.scale))),
+        aim.weight[network.grader] * network.weight,
+    )
+    counted = free if free.sum() > 1 else np.ones(len(free), bool)
+    group = network.object_group
+    ours, theirs = (
+        x - (np.bincount(group, x * counted) / np.maximum(np.bincount(group, counted), 1))[group]
+        for x in (scores, reference)
+    )
+    spreads = np.linalg.norm(ours[counted]), np.linalg.norm(theirs[counted])
+    stretch = float(spreads[0] / spreads[1]) if min(spreads) > 1e-6 else 1.0
+    misfit = (ours / stretch - theirs) ** 2
+    if not free.all():  # the level then rests on the anchors, which disagree with the graders
+        scatter = max(misfit[~free].mean(), posterior.own[~free].mean())
+        shared += (np.sqrt(scatter / np.sum(~free)) * rng.standard_normal(draws)).astype(np.float32)
+        misfit += scatter - posterior.own[~free].mean()
+    shared[~free] = 0
+    shift, gain = (np.mean(part.astype(float) ** 2, axis=1) for part in (shifts, errors[size:]))
+    freedom = max(aim.habits.left, 1.0)
+    return Doubt(
+        posterior, space.unit * stretch, posterior.own * free, misfit * free, shared, shift, gain, freedom
+    )
