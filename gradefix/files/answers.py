@@ -54,7 +54,7 @@ def read_answers(
     (rows, workers), (columns, tasks) = pd.factorize(answers.worker), pd.factorize(answers.task)
     if len(workers) * len(tasks) > MOST_CELLS:
         raise TooLargeError(
-            f"{count(len(workers), 'worker')} by {count(len(tasks), 'task')} is more than {MOST_CELLS:,} cells. "
+            f"{count(len(workers), 'worker')} by {count(len(tasks), 'task')} is over {MOST_CELLS:,} cells. "
             "Keep the workers and tasks with the most answers, or split the file."
         )
     means = answers.score.groupby(rows * len(tasks) + columns, sort=False).mean().dropna()

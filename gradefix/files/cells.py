@@ -20,7 +20,11 @@ MISSING = re.compile(
 )
 PLAIN = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 GROUPED = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?|[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?"
-MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|mär|mai|okt|dez|ene|abr|ago|dic|juil|janv|sept"
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+MONTHS = (  # a spreadsheet turns 7/10 into 7-Oct, which must not pass for "7 - label"
+    "janv?|ene|gen|f[eé][bv]r?|mars?|mär|mr[zt]|a[pbv]r|ma[ygij]|mei|jun|juin|giu|jul|juil|lug|aug|ago|août"
+    "|sept?|set|o[cktu]t|nov|d[eéi][cz]"
+)
 DRESSED = re.compile(
     rf"""(?:\[\{{"(?:rating|number)":\s*)?  (?P<number>{GROUPED}|{PLAIN})  \s*
     (?: (?P<percent>%) | (?:/|out\ of)\s*(?P<top>\d+) | points?|pts?|stars? | \}}\]
@@ -35,15 +39,15 @@ def is_missing(cell: str) -> bool:
 
 
 def could_be_scores(column: pd.Series, scales: Sequence[Levels] = ()) -> bool:
-    """Whether a column's first values, if it has any, are numbers or levels more than now and then."""
+    """Whether a fair share of a column's first distinct values, if it has any, are numbers or levels."""
     levels = {_word(str(level)) for scale in scales for level in scale}
-    values = [value for value in column[column != ""].head(30).tolist() if not is_missing(value)]
-    return 3 * sum(_word(value) in levels or bool(_undress(value)) for value in values) >= len(values)
+    values = [value for value in column.unique()[:20].tolist() if not is_missing(value)]
+    return 4 * sum(_word(value) in levels or bool(_undress(value)) for value in values) >= len(values)
 
 
 def rough_numbers(cells: pd.Series) -> pd.Series:
     """The cells that are plainly numbers, and NaN for the rest: enough to tell what a column is for."""
-    return cells.where(cells.str.fullmatch(PLAIN)).str.replace(",", ".").astype(float)
+    return pd.Series(_cast(cells.where(cells.str.fullmatch(PLAIN), "nan")), index=cells.index)
 
 
 def numbers(
@@ -77,7 +81,8 @@ def numbers(
 
     digits = pd.Series(texts, index=texts)
     dressed = ~digits.str.fullmatch(PLAIN)
-    digits[dressed] = _bare_numbers(digits[dressed].tolist(), refuse)
+    if dressed.any():
+        digits[dressed] = _bare_numbers(digits[dressed].tolist(), refuse)
     values = _floats(digits, decimal, usual_decimal, refuse)
     if np.isinf(values).any():
         refuse(texts[np.isinf(values)][0], "which is too large for a score. Correct it.")
@@ -110,7 +115,7 @@ def _best_scale(texts: pd.Index, scales: Sequence[Levels]) -> dict[str, float]:
 
 def _undress(text: str) -> re.Match[str] | None:
     text = re.sub(r"^'|(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}\b)", "", text)  # a spreadsheet's quote; 1 234
-    return DRESSED.fullmatch(re.sub("^[\u2212\u2013]", "-", text))
+    return DRESSED.fullmatch(re.sub("^[\u2212\u2013]", "-", text.translate(FULL_WIDTH)))
 
 
 def _bare_numbers(texts: list[str], refuse: Refuse) -> list[str]:
@@ -140,23 +145,26 @@ def _floats(digits: pd.Series, decimal: str | None, usual: str, refuse: Refuse) 
         raise InputError(f'`decimal=` must be "." or ",", not {decimal!r}.')
     grouped = digits.str.fullmatch(GROUPED)
     if grouped.any():
-        decimal = decimal or _decimal_mark(digits, grouped, usual)
-        thousands = "," if decimal == "." else "."
-        fits = digits[grouped].str.fullmatch(f"[^{decimal or '.'}]*([{decimal or '.'}][0-9]+)?")
-        if not decimal or not fits.all():
-            refuse(fits.idxmin(), 'whose decimal mark is unclear. Pass `decimal="."` or `decimal=","`.')
-        digits = digits.mask(grouped, digits[grouped].str.replace(thousands, ""))
-    return digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
+        doubtful = digits[grouped]
+        mark = decimal or _decimal_mark(doubtful, digits[~grouped], usual)
+        if mark is None:
+            refuse(doubtful.index[0], 'whose decimal mark is unclear. Pass `decimal="."` or `decimal=","`.')
+        if (wrong := doubtful.str.contains(f"[{mark}].*[.,]")).any():
+            refuse(wrong.idxmax(), f"but the decimal mark is {mark!r}. Write all the numbers in one way.")
+        digits = digits.mask(grouped, digits.str.replace("," if mark == "." else ".", ""))
+    return _cast(digits)
 
 
-def _decimal_mark(digits: pd.Series, grouped: pd.Series, usual: str) -> str | None:
+def _decimal_mark(doubtful: pd.Series, others: pd.Series, usual: str) -> str | None:
     """The decimal mark, where the other cells settle whether 1,234 is about one or about a thousand."""
-    others, doubtful = digits[~grouped], digits[grouped]
-    if len(plain := doubtful[doubtful.str.contains("[.,].*[.,]")]):  # as in 1,234.5
-        return "." if re.match(r"[^.]*,", plain.iloc[0]) else ","
-    hundreds = others.str.match("[+-]?[1-9][0-9]{2}").any()
-    for mark in ".,":
-        shown = others.str.contains(mark, regex=False).any()
-        if doubtful.str.contains(mark, regex=False).all():
-            return mark if shown or (mark == usual and not hundreds) else None
-    return None
+    if len(telling := doubtful[doubtful.str.contains("[.,].*[.,]")]):  # as in 1,234.5
+        return "." if re.match("[^.]*,", telling.iloc[0]) else ","
+    used = {mark for mark in ".," if doubtful.str.contains(mark, regex=False).any()}
+    shown = {mark for mark in ".," if others.str.contains(mark, regex=False).any()}
+    if not shown and not (np.abs(_cast(others)) > 10 * np.median(np.abs(_cast(doubtful)))).any():
+        shown = {usual}
+    return used.pop() if len(used) == 1 and used <= shown else None
+
+
+def _cast(digits: pd.Series) -> np.ndarray:
+    return digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)

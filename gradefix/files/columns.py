@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from ..errors import InputError
-from .names import CONFIDENCE, DERIVED, REMARK, ROLES, SCORE, SUFFIXES, is_named, key, mentions
+from .cells import could_be_scores
+from .names import CONFIDENCE, DERIVED, FACT, REMARK, ROLES, SCORE, SUFFIXES, is_named, key, mentions
 from .request import Request
-from .table import NUMBER, Table, quoted
+from .table import NUMBER, NotHereError, Table, quoted
 
 SLOT = r"(?i)(?:r|rev|review|reviewer|referee|reader|judge|rater|grader|slot)?[ _#]*([0-9]{1,2})"
 
@@ -36,8 +37,8 @@ def people(table: Table, role: str, what: list[str], taken: Collection[str]) -> 
     who = best_id(table, found, role)
     if _is_slot(cells[who], cells[what[0]], who):
         raise InputError(
-            f"Column {who!r} seems to number the reviews 1, 2, 3 afresh for each {what[0]}, so no one's bias can "
-            f"be found. Pass `{role}=` with a column of people (there are {quoted(cells.columns)}), "
+            f"Column {who!r} seems to number the reviews 1, 2, 3 afresh for each {what[0]}, so no one's "
+            f"bias can be found. Pass `{role}=` with a column of people (there are {quoted(cells.columns)}), "
             f'or `{role}="{who}"` if each number is one person throughout.'
         )
     for true_id in candidates(table, [export.true_id], [*taken, who]) if export.true_id else ():
@@ -48,23 +49,30 @@ def people(table: Table, role: str, what: list[str], taken: Collection[str]) -> 
 
 
 def values(table: Table, request: Request, what: list[str], taken: Collection[str]) -> list[str]:
-    """Every column that could be the score or the label. A confidence, an average or a comment never is."""
+    """Every column that could be the score or the label. A confidence never is."""
     taken = [*taken, *(name for name in table.cells if mentions(name, CONFIDENCE))]
     sure, vague = ROLES[request.value]
-    found = candidates(table, [*table.export.value, sure], taken)
-    if not found and request.value == "score":
-        found = [
-            name
-            for name in table.cells
-            if mentions(name, f"({SCORE})s?|overall")
-            and not mentions(name, DERIVED, REMARK, "max|possible")
-            and _is_free(table, name, taken)
-        ]
-    if not found and what and table.export.bookkeeping:
-        others = table.cells[candidates(table, [f"(?!({table.export.bookkeeping})$).*"], taken)]
-        found = list(others.columns[others.groupby(table.cells[what[0]]).nunique().max() > 1])
-    answers = ["(is)? correct", ROLES["label"][0]] if request.who == "worker" else []
-    return found or candidates(table, [*answers, vague], taken)
+    if request.value == "label":
+        return candidates(table, [*table.export.value, sure, vague], taken) or _varying(table, what, taken)
+    if request.who == "worker":  # which label was chosen says nothing of whether it was right
+        sure, taken = f"(is)? correct|{sure}", taken + table.named(ROLES["label"][0])
+    if found := candidates(table, [*table.export.value, sure], taken):
+        return found
+    rest = [name for name in table.cells if name not in taken]
+    fair = [name for name in rest if not mentions(name, DERIVED, REMARK, "max|possible")]
+    if found := [name for name in fair if mentions(name, f"({SCORE})s?|overall") and _is_free(table, name)]:
+        return found
+    last = fair if len(rest) == 1 and len(table.cells.columns) == 3 and not mentions(rest[0], FACT) else []
+    found = candidates(table, [vague], taken) or _varying(table, what, taken) or last
+    return [name for name in found if could_be_scores(table.cells[name], request.all_scales(table))]
+
+
+def _varying(table: Table, what: list[str], taken: Collection[str]) -> list[str]:
+    """In an export whose answers may have any name, the columns that differ between people on one task."""
+    if not what or not table.export.bookkeeping:
+        return []
+    others = table.cells[candidates(table, [f"(?!({table.export.bookkeeping})$).*"], taken)]
+    return list(others.columns[others.groupby(table.cells[what[0]]).nunique().max() > 1])
 
 
 def criterion(
@@ -102,11 +110,11 @@ def missing(table: Table, role: str, taken: Collection[str] = (), hint: str = ""
     step = (
         f"Pass `{role}=` with one of {quoted(free)}" if free else "Export the file again with such a column"
     )
-    return InputError(f"No column with values in it is named like the {role}. {step}.{hint}")
+    return NotHereError(f"No column with values in it is named like the {role}. {step}.{hint}")
 
 
 def best_id(table: Table, found: Sequence[str], role: str) -> str:
-    """The best of several columns of ids. An id beats a name, but between team and student the user chooses."""
+    """The best of several columns of ids. An id beats a name, but team or student is the user's choice."""
     if len(found) == 1:
         return found[0]
 
@@ -133,7 +141,7 @@ def same_groups(table: Table, first: str, second: str) -> bool:
     return pairs.who.is_unique and pairs.what.is_unique
 
 
-def _is_free(table: Table, name: str, taken: Collection[str]) -> bool:
+def _is_free(table: Table, name: str, taken: Collection[str] = ()) -> bool:
     return name not in taken and bool((table.cells[name] != "").any())
 
 

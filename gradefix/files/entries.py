@@ -53,9 +53,7 @@ def read_entries(
         )
 
     textual = [role for role in roles if role in frame and frame[role].dtype.kind != "f"]
-    alike = [
-        (role, ids) for role in textual for ids in lookalikes(pd.Index(frame[role].unique(), dtype="str"))
-    ]
+    alike = [(role, ids) for role in textual for ids in lookalikes(_distinct(frame[role]))]
     frame = frame.astype(dict.fromkeys(textual, "str"))
     frame.attrs["account"] = Account(
         source=_source(path, [table for table, _ in found]),
@@ -90,6 +88,11 @@ def clean_labels(cells: pd.Series) -> pd.Categorical:
     return clean_ids(cells.mask(cells.isin(NO_LABEL), "").str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True))
 
 
+def _distinct(ids: pd.Series) -> pd.Index:
+    coded = ids.astype("category").cat
+    return coded.categories[coded.codes[coded.codes >= 0].unique()]
+
+
 def _stack(table: Table, layout: Layout, request: Request) -> pd.DataFrame:
     """One row for each cell of values, in reading order and indexed by row number."""
     cells, names = table.cells, layout.columns[request.value]
@@ -102,7 +105,7 @@ def _stack(table: Table, layout: Layout, request: Request) -> pd.DataFrame:
         if len(names) > 1:
             stacked[role] = stacked[role].take(rows + len(cells) * slots if len(own) > 1 else rows)
     if layout.heading:
-        stacked[layout.heading] = clean_ids(pd.Series(names, dtype="str")).take(slots)
+        stacked[layout.heading] = clean_ids(pd.Series(layout.headings or names, dtype="str")).take(slots)
     return pd.DataFrame(stacked, index=cells.index[rows] if len(names) > 1 else cells.index, copy=False)
 
 
@@ -142,14 +145,15 @@ def _entries(table: Table, layout: Layout, request: Request, keep_blanks: bool) 
 def _numbers(table: Table, layout: Layout, request: Request, entries: pd.DataFrame, role: str) -> np.ndarray:
     """A role's cells as numbers. Each criterion may have a scale of its own."""
     names = layout.columns[role]
-    scales = [*([request.levels] if request.levels else []), *table.export.scales, *request.scales]
+    scales = request.all_scales(table)
     groups = entries.groupby("criterion").indices.values() if "criterion" in entries else [slice(None)]
     values = np.empty(len(entries))
     for group in groups:
         part = entries.iloc[group]
 
         def place(position: int, part: pd.DataFrame = part) -> str:
-            return f"{table.place(part.index[position])}, column {names[part.slot.iloc[position] % len(names)]!r},"
+            name = names[part.slot.iloc[position] % len(names)]
+            return f"{table.place(part.index[position])}, column {name!r},"
 
         values[group], note = numbers(
             part[role], place, scales=scales, decimal=request.decimal, usual_decimal=table.sheet.decimal
@@ -219,9 +223,9 @@ def _columns(layout: Layout, request: Request, roles: list[str]) -> list[tuple[s
 def _source(path: Source, tables: list[Table]) -> str:
     sheets = [table.sheet.name for table in tables if table.sheet.name]
     details = [
-        tables[0].export.tool and f"{tables[0].export.tool} export",
-        sheets and f"sheet{'s' * (len(sheets) > 1)} {quoted(sheets)}",
-        "1252" in tables[0].sheet.encoding and "taken as Windows-1252 text",
+        f"{tables[0].export.tool} export" if tables[0].export.tool else "",
+        f"sheet{'s' * (len(sheets) > 1)} {quoted(sheets)}" if sheets else "",
+        "taken as Windows-1252 text" if "1252" in tables[0].sheet.encoding else "",
     ]
     name, told = "standard input" if path == "-" else Path(path).name, ", ".join(filter(None, details))
     return f"{name} ({told})" if told else name

@@ -24,7 +24,7 @@ class Export:
 
 
 EXPORTS = [
-    Export("HotCRP", ["paper", "title", "review|ove mer|overall merit"],
+    Export("HotCRP", ["paper", "title", "reviewer name|ove mer", "review|ove mer|overall merit"],
            who=["email", "reviewer name"], what=["paper"], value=["ove mer|overall merit"],
            scales=["DCBA", "EDCBA", "ZYX"]),
     Export("EasyChair", ["submission no", "member name|member no", "scores"],
@@ -33,10 +33,10 @@ EXPORTS = [
     Export("OpenReview", ["forum", "profile id|signatures?"],
            who=["profile id"], what=["forum"], value=["(content)? rating (value)?"]),
     Export("CMT", ["paper id", r"q\d+ .* value"],
-           who=["reviewer email", "reviewer name"], what=["paper id"],
-           value=[r"q\d+ .* overall .* value", r"q\d+ .* (rating|recommendation|score) .* value", r"q\d+ .* value"],
-           all_sheets=True),
-    Export("Greenhouse", ["overall recommendation", "candidate (id|name)?", "interviewer (name)?|submitted by"],
+           who=["reviewer email", "reviewer name"], what=["paper id"], all_sheets=True,
+           value=[r"q\d+ .* overall .* value", r"q\d+ .* (rating|recommendation|score) .* value",
+                  r"q\d+ .* value"]),
+    Export("Greenhouse", ["overall recommendation", "candidate (id|name)?"],
            who=["interviewer name"], what=["candidate id"], value=["overall recommendation"],
            true_id="interviewer id", scales=[["definitely not", "no", "yes", "strong yes"]]),
     Export("Gradescope", ["assignment submission id", "question submission id"],

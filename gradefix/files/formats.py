@@ -5,10 +5,13 @@ import io
 import os
 import re
 import sys
+from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from ..errors import InputError
 from .limits import LIMITS, check_shape, check_size
@@ -18,8 +21,7 @@ Source = str | os.PathLike[str]
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-SAMPLE_LINES = 100
-SAVE_AGAIN = "Save it as CSV, xlsx, ods, JSON or Parquet."
+SAMPLE = 20_000  # characters from which the separator is found
 
 
 def read_sheets(path: Source, encoding: str | None = None) -> list[Sheet]:
@@ -64,9 +66,9 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     if not encoding:
         encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
     if not encoding:
-        raise InputError(f"The file is not text or a workbook. {SAVE_AGAIN}")
+        raise InputError("The file is not text or a workbook. Save it as CSV, xlsx, ods, JSON or Parquet.")
     try:
-        return data.decode(encoding).removeprefix("\ufeff"), encoding
+        return data.decode(encoding).removeprefix("\ufeff").replace("\0", ""), encoding
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Cannot read the text: {error}. Save it as UTF-8, or pass `encoding=`.") from error
 
@@ -74,22 +76,29 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 def _delimited(text: str, encoding: str) -> Sheet:
     from clevercsv import Detector
 
-    head = list(islice(io.StringIO(text[:1_000_000], newline=None), SAMPLE_LINES))
-    dialect = Detector().detect("".join(head)[:20_000], delimiters=[",", ";", "\t", "|"])
-    separator = (dialect and dialect.delimiter) or ","
+    dialect = Detector().detect(text[:SAMPLE].replace("\r", "\n"), delimiters=[",", ";", "\t", "|"])
+    separator, data = (dialect and dialect.delimiter) or ",", text.encode()
+    lines = max(text.count("\n"), text.count("\r"))
+    csv.field_size_limit(LIMITS["bytes"])
+
+    def rows(strict: bool) -> Iterator[list[str]]:
+        stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+        return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
+
     try:
-        fields = [len(row) for row in csv.reader(head, delimiter=separator, skipinitialspace=True)]
-        width = max(1, *fields)
-        check_shape(max(text.count("\n"), text.count("\r")), width)
+        fields = [len(row) for row in islice(rows(strict=False), 100)]
+        check_shape(lines, max(fields))
         cells = pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(data),
             sep=separator,
-            names=range(width),
-            dtype="str",
+            names=range(max(1, *fields)),
+            dtype=pd.ArrowDtype(pa.large_string()),
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-        )
+        ).astype("str")
+        if len(cells) < lines:  # cells of several lines, unless a stray quotation mark has swallowed rows
+            deque(rows(strict=True), maxlen=0)
     except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(
             f"The rows cannot be split into cells ({str(error).split('error: ')[-1].strip()}). "
@@ -100,7 +109,6 @@ def _delimited(text: str, encoding: str) -> Sheet:
 
 
 def _parquet(data: bytes) -> Sheet:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
@@ -109,10 +117,13 @@ def _parquet(data: bytes) -> Sheet:
         table = file.read().flatten()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file is damaged ({error}). Export it again.") from error
-    columns = {
-        place: pd.array([as_text(value) for value in column.to_pylist()], dtype="str")
-        if pa.types.is_nested(column.type) or "binary" in str(column.type) or "extension" in str(column.type)
-        else pd.array(column.cast(pa.large_string()).fill_null(""), dtype="str")
-        for place, column in enumerate(table.columns)
-    }
-    return Sheet(pd.DataFrame(columns, index=range(1, len(table) + 1)), header=table.column_names)
+
+    def text(column: pa.ChunkedArray) -> pa.Array:
+        try:
+            return column.cast(pa.large_string()).fill_null("")
+        except pa.ArrowException:  # such as a list
+            return pa.array(map(as_text, column.to_pylist()), pa.large_string())
+
+    cells = pd.DataFrame(dict(enumerate(pd.array(text(column), dtype="str") for column in table.columns)))
+    cells.index += 1
+    return Sheet(cells, header=table.column_names)

@@ -1,6 +1,6 @@
 """Read the small files that go with grades or votes: a value for each id, or pairs of ids."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -10,7 +10,8 @@ from .cells import numbers
 from .entries import clean_ids, clean_labels
 from .formats import Source, read_sheets
 from .names import ROLES
-from .table import Table, choose_tables, quoted
+from .table import NotHereError, Table, choose_tables, quoted
+from .totals import named_as_total
 
 KEYS = [ROLES["task"][0], ROLES["object"][0], ROLES["grader"][0], *ROLES["task"][1:]]
 VALUES = [
@@ -52,6 +53,8 @@ def read_keyed(
         If the columns are unclear, or an id has two different values.
     """
     table, (key, value) = _two_columns(path, sheet, encoding, {"id": (key, KEYS), "value": (value, VALUES)})
+    if numeric and named_as_total(table.cells[key].tail(1)).any():
+        table.cells = table.cells.iloc[:-1]
     cells = table.cells[value]
     if numeric:
         values, _ = numbers(
@@ -64,9 +67,8 @@ def read_keyed(
         raise InputError(f"Column {value!r} of {path} holds no values. Fill it in.")
     _refuse_blanks(table, rows[["id"]], path)
     if not rows.id.is_unique:
-        raise InputError(
-            f"{path} gives different values for {quoted(rows.id[rows.id.duplicated()].unique(), 5)}. Keep one each."
-        )
+        twice = quoted(rows.id[rows.id.duplicated()].unique(), 5)
+        raise InputError(f"{path} gives different values for {twice}. Keep one for each.")
     return rows.set_index("id").value.rename(value).rename_axis(key)
 
 
@@ -98,7 +100,10 @@ def read_pairs(
 
 
 def _two_columns(
-    path: Source, sheet: str | None, encoding: str | None, wanted: dict[str, tuple[str | None, Sequence[str]]]
+    path: Source,
+    sheet: str | None,
+    encoding: str | None,
+    wanted: Mapping[str, tuple[str | None, Sequence[str]]],
 ) -> tuple[Table, list[str]]:
     """A table and two of its columns, each given as the user's name for it or else the usual names."""
 
@@ -110,7 +115,7 @@ def _two_columns(
         spare = [name for name in table.cells if name not in found.values()]
         # With no name recognised, the first row may be data that would be lost as a header.
         if len(found) < 2 and (len(spare) != 1 or not found):
-            raise InputError(
+            raise NotHereError(
                 f"{path} has the columns {quoted(table.cells.columns)}. "
                 f"Give it a header row, and two columns named {' and '.join(wanted)}."
             )

@@ -4,11 +4,12 @@ from ..errors import TooLargeError
 
 LIMITS = {
     "bytes": 2_000_000_000,
-    "bytes of JSON or XML": 1_000_000_000,
+    "bytes of JSON": 1_000_000_000,
+    "bytes when unpacked": 500_000_000,
     "rows": 30_000_000,
     "columns": 100_000,
     "cells": 200_000_000,
-    "workbook cells": 30_000_000,
+    "cells in one sheet": 20_000_000,
 }
 
 
@@ -16,7 +17,7 @@ def check_size(size: int, unit: str) -> None:
     """Refuse a file that has more of ``unit`` than the limit."""
     if size > LIMITS[unit]:
         raise TooLargeError(
-            f"The file has {size:,} {unit}, and the limit is {LIMITS[unit]:,}. "
+            f"The file is too large: it has {size:,} {unit}, and the limit is {LIMITS[unit]:,}. "
             "Save only the rows and columns that are needed, as CSV or Parquet."
         )
 

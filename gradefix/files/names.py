@@ -5,8 +5,9 @@ import unicodedata
 from functools import lru_cache
 
 GRADER = (
-    "grader|reviewer|judge|interviewer|rater|marker|assessor|evaluator|examiner|referee|juror|panell?ist|scorer"
-    "|annotator|worker|labell?er|coder|reader|pc member|gutachter|evaluateur|evaluador|revisor|beoordelaar"
+    "grader|reviewer|judge|interviewer|rater|marker|assessor|evaluator|examiner|referee|juror|panell?ist"
+    "|scorer|annotator|worker|labell?er|coder|reader|pc member|gutachter|evaluateur|evaluador|revisor"
+    "|beoordelaar"
 )
 OBJECT = (
     "object|paper|proposal|candidate|student|team|submission|application|applicant|project|entry|essay|item"
@@ -42,10 +43,10 @@ ROLES = {
 CONFIDENCE = r"confiden\w*|conf|expertise|certainty|familiarity|rev ?exp|weight"
 DERIVED = r"average|avg|mean|median|std|stdev|sd|deviation|variance|spread|rank|ranking|count|normali[sz]ed"
 REMARK = r"comments?|notes|remarks?|reasons?|justification|feedback|date|time|timestamp|status|decision"
-FACT = r"id|no|nr|number|year|age|budget|amount|requested|round|table|room|track|group|pages|phone|zip|place"
+FACT = "id|no|nr|number|year|age|budget|amount|requested|round|table|room|track|group|pages|phone|zip|place"
 QUALITY = (
-    r"(q|question|criterion|part) ?\d+|novelty|originality|clarity|impact|design|innovation|quality|creativity"
-    "|presentation|feasibility|relevance|significance|soundness|technical|execution|communication|content"
+    r"(q|question|criterion|part|round) ?\d+|novelty|originality|clarity|impact|design|innovation|quality"
+    "|creativity|presentation|feasibility|relevance|significance|soundness|technical|execution|communication"
 )
 
 # A whole name.

@@ -15,7 +15,7 @@ SPACE = re.compile(r"\s*")
 
 def read_json(text: str) -> list[Sheet]:
     """A list of records is a sheet, and so is each list of records that an outer object names."""
-    check_size(len(text), "bytes of JSON or XML")
+    check_size(len(text), "bytes of JSON")
     try:
         values = list(_documents(text))
         document = values[0] if len(values) == 1 else values
@@ -25,12 +25,12 @@ def read_json(text: str) -> list[Sheet]:
             raise InputError("The JSON holds no table. Save it as a list of records, one for each row.")
         sheets = [_sheet(value, name) for name, value in document.items() if _are_records(value)]
         return sheets or [_sheet(_records(document))]
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (json.JSONDecodeError, RecursionError, UnicodeError) as error:
         raise InputError(f"The file is not valid JSON ({error}). Mend it, or export it again.") from error
 
 
 def _documents(text: str) -> Iterator[Any]:
-    decoder, place, text = json.JSONDecoder(strict=False), 0, text.strip("\x1a").rstrip()
+    decoder, place, text = json.JSONDecoder(strict=False), 0, text.rstrip()
     while place < len(text):
         value, place = decoder.raw_decode(text, SPACE.match(text, place).end())  # type: ignore[union-attr]
         yield value
@@ -42,7 +42,12 @@ def _are_records(value: Any) -> bool:
 
 def _records(document: dict[str, Any]) -> list[Any]:
     """The rows of an object of columns, or of values by id."""
-    values = list(document.values())
+    if "columns" in document and "data" in document:
+        return [document["columns"], *document["data"]]
+    values = [
+        list(value.values()) if isinstance(value, dict) and "0" in value else value
+        for value in document.values()
+    ]
     if all(isinstance(value, list) for value in values) and len(set(map(len, values))) == 1:
         return [list(document), *map(list, zip(*values, strict=True))]
     return [
@@ -65,6 +70,8 @@ def _sheet(records: list[Any], name: str = "") -> Sheet:
 
 def _rows(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A record that lists its own reviews gives a row for each."""
+    if {dict, list}.isdisjoint(map(type, record.values())):
+        return [record]
     for key in sorted(NESTED_ROWS.intersection(record)):
         if _are_records(record[key]):
             outer = dict(_flat({name: value for name, value in record.items() if name != key}))

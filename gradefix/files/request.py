@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .cells import Levels
-from .table import listed
+from .table import Table, listed
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Request:
         """The columns that the user named, for each role that has any."""
         return {role: listed(names) for role, names in self.named.items() if names}
 
+    def all_scales(self, table: Table) -> list[Levels]:
+        """The word scales to try on a table, the user's first."""
+        return [*([self.levels] if self.levels else []), *table.export.scales, *self.scales]
+
     def other(self, role: str) -> str:
         """The object for the grader, and the grader for the object."""
         return self.what if role == self.who else self.who
@@ -36,4 +40,5 @@ class Layout:
     """Each role's columns: one for the whole row, or one for each column of values."""
 
     columns: dict[str, list[str]]
-    heading: str = ""  # the role that the names of the columns of values play
+    heading: str = ""  # a role that has no column, since each column of values stands for one of its ids
+    headings: Sequence[str] = ()  # those ids, where they are not the columns' names

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -28,5 +29,5 @@ def as_text(value: object) -> str:
 
 def grid(rows: Sequence[Sequence[object]], first: int = 1) -> pd.DataFrame:
     """Stored rows as cells of text, numbered from ``first``."""
-    text = [[as_text(value) for value in row] for row in rows]
-    return pd.DataFrame(text, index=range(first, first + len(rows)), dtype="str").fillna("")
+    columns = (pd.array(list(map(as_text, column)), dtype="str") for column in zip_longest(*rows))
+    return pd.DataFrame(dict(enumerate(columns)), index=range(first, first + len(rows)))

@@ -17,8 +17,13 @@ from .names import ROLES, is_named, key
 from .sheet import Sheet
 
 HEADER_ROWS = 30  # the header is among this many rows that are not empty
+EMPTY = "The file is empty. Export it again."
 Found = TypeVar("Found")
 NUMBER = r"[+-]?\d+([.,]\d+)?"
+
+
+class NotHereError(InputError):
+    """A sheet lacks what is looked for, so another sheet may be the one."""
 
 
 @dataclass
@@ -62,9 +67,8 @@ class Table:
         for test in tests:
             if len(found := list(filter(test, self.cells))) == 1:
                 return found[0]
-        raise InputError(
-            f"No single column is called {wanted!r}. Pass `{option}=` with one of {quoted(self.cells.columns)}."
-        )
+        names = quoted(self.cells.columns)
+        raise NotHereError(f"No single column is called {wanted!r}. Pass `{option}=` with one of {names}.")
 
 
 def listed(names: str | Sequence[str]) -> list[str]:
@@ -94,33 +98,37 @@ def choose_tables(
         tables = [find_table(by_name[name], expected) for name in dict.fromkeys(keys)]
         return [(table, search(table)) for table in tables]
 
-    found, failures = [], {}
+    found, faulty, passed = [], {}, {}
     for sheet in [sheet for sheet in sheets if not sheet.hidden and not sheet.cells.empty]:
         try:
             table = find_table(sheet, expected)
             found.append((table, search(table)))
+        except NotHereError as error:
+            passed[sheet.name] = error
         except InputError as error:
-            failures[sheet.name] = error
-    if not found and len(failures) > 1:
-        raise InputError("\n".join(f"Sheet {name!r}: {error}" for name, error in failures.items()))
-    if not found:
-        raise next(iter(failures.values()), InputError("The file is empty. Export it again."))
-    if len(found) > 1 and not all(table.export.all_sheets for table, _ in found):
+            faulty[sheet.name] = error
+    rivals = [table.sheet.name for table, _ in found] + list(faulty)
+    if len(rivals) > 1 and not (found and all(table.export.all_sheets for table, _ in found)):
         raise InputError(
-            f"Sheets {quoted([table.sheet.name for table, _ in found])} could each be the one to read. "
+            f"Sheets {quoted(rivals)} could each be the one to read. "
             "Pass `sheet=` with one, or with several to read them together."
         )
-    found[0][0].notes += [f"Sheet {name!r} was not read. {error}" for name, error in failures.items()]
+    if faulty or not found:
+        lines = [
+            f"Sheet {name!r}: " * (len(sheets) > 1) + str(why) for name, why in (faulty or passed).items()
+        ]
+        raise InputError("\n".join(lines[:5]) or EMPTY)
+    if unread := [sheet.name for sheet in sheets if sheet.name not in rivals and not sheet.cells.empty]:
+        found[0][0].notes.append(f"Sheets not read: {quoted(unread)}.")
     return found
 
 
 def find_table(sheet: Sheet, expected: Collection[str] = ()) -> Table:
     """The table in a sheet. ``expected`` holds names that the user says are in its header."""
     cells = pd.DataFrame({place: column.str.strip() for place, column in sheet.cells.items()})
-    filled = (cells != "").to_numpy(dtype=bool)
-    cells = cells[filled.any(axis=1)] if not filled.any(axis=1).all() else cells
+    cells = cells[(cells != "").any(axis=1)]
     if cells.empty:
-        raise InputError("The file is empty. Export it again.")
+        raise NotHereError(EMPTY)
     header = sheet.header
     if header is None:
         top = _header_row(cells.head(HEADER_ROWS), expected)
@@ -131,7 +139,7 @@ def find_table(sheet: Sheet, expected: Collection[str] = ()) -> Table:
     names = _distinct([" ".join(header[place].split()) or f"column {place + 1}" for place in kept])
     cells = cells.iloc[:, kept].set_axis(names, axis=1)
     if cells.empty:
-        raise InputError(f"There are no rows below the header, {quoted(names)}. Export the file again.")
+        raise NotHereError(f"There are no rows below the header, {quoted(names)}. Export the file again.")
     table = Table(cells, sheet, recognise(names), len(cells))
     repeats = [cells[name] == header[place] for name, place in zip(names[:3], kept, strict=False)]
     table.drop(np.logical_and.reduce(repeats), "repeating the header")
@@ -143,7 +151,7 @@ def _header_row(top: pd.DataFrame, expected: Collection[str]) -> int:
     """The first of the well-filled rows that name the most roles. Titles above it fill few cells."""
     rows = top.to_numpy().tolist()
     widths = [1 + sum(map(bool, row[1:])) for row in rows]  # a matrix's corner may be blank
-    usual = np.median(widths[len(widths) // 2 :])
+    usual = float(np.median(widths[len(widths) // 2 :]))
     patterns = [ROLES[role][0] for role in ROLES] + [re.escape(key(name)) for name in expected]
 
     def merit(place: int) -> tuple[bool, int, int]:

@@ -1,7 +1,9 @@
 """Workbooks: xlsx, xls and ods, and the XML spreadsheets that some tools name .xls."""
 
 import io
+import re
 import zipfile
+import zlib
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -20,12 +22,17 @@ def read_workbook(data: bytes) -> list[Sheet]:
         if data.startswith(b"PK"):
             _check_archive(zipfile.ZipFile(io.BytesIO(data)))
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        merges = b"opendocument" not in data[:200]  # not offered for ods
         return [
-            Sheet(_cells(book, tab.name), tab.name, hidden=tab.visible != calamine.SheetVisibleEnum.Visible)
+            Sheet(
+                _cells(book, tab.name, merges),
+                tab.name,
+                hidden=tab.visible != calamine.SheetVisibleEnum.Visible,
+            )
             for tab in book.sheets_metadata
             if tab.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"The file cannot be opened as a workbook ({error}). "
             "Unpack it if it is an archive, or save it as CSV or xlsx without a password."
@@ -33,25 +40,40 @@ def read_workbook(data: bytes) -> list[Sheet]:
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
-    check_size(sum(part.file_size for part in archive.infolist()), "bytes of JSON or XML")
+    """Refuse a small file that would unpack into a huge one, or whose last cell is far from its first."""
+    check_size(sum(part.file_size for part in archive.infolist()), "bytes when unpacked")
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as part:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', part.read(4096))
+            if corner:
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                check_size(columns * int(corner[2]), "cells in one sheet")
 
 
-def _cells(book: calamine.CalamineWorkbook, name: str) -> pd.DataFrame:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    check_size(sheet.height * sheet.width, "workbook cells")
+def _cells(book: calamine.CalamineWorkbook, name: str, merges: bool) -> pd.DataFrame:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    check_size(sheet.height * sheet.width, "cells in one sheet")
     rows = sheet.to_python(preserve_errors=True)
     rows = [[cell.value if isinstance(cell, calamine.CellError) else cell for cell in row] for row in rows]
-    return grid(rows, first=(sheet.start or (0, 0))[0] + 1)
+    top, left = sheet.start or (0, 0)
+    # An id that is merged down several rows belongs to each. A merged score would not.
+    for (first, column), (last, end) in sheet.merged_cell_ranges if merges else ():
+        block, place = rows[first - top : last - top + 1], column - left
+        if block and column == end and 0 <= place < sheet.width and first >= top:
+            for row in block if place == 0 or isinstance(block[0][place], str) else ():
+                row[place] = block[0][place]
+    return grid(rows, first=top + 1)
 
 
 def read_xml_workbook(text: str) -> list[Sheet]:
     """The sheets of an "XML Spreadsheet 2003" file."""
-    check_size(len(text), "bytes of JSON or XML")
+    check_size(len(text), "bytes when unpacked")
     advice = "Open it in a spreadsheet program and save it as CSV or xlsx."
     try:
         tabs = ElementTree.fromstring(text.lstrip()).findall(f"{SS}Worksheet")
         sheets = [Sheet(_xml_cells(tab), tab.get(f"{SS}Name", "")) for tab in tabs]
-    except ElementTree.ParseError as error:
+    except (ElementTree.ParseError, ValueError) as error:
         raise InputError(f"The file is a web page or damaged XML ({error}). {advice}") from error
     if not sheets:
         raise InputError(f"The file is a web page or XML with no worksheet. {advice}")
@@ -70,5 +92,5 @@ def _xml_cells(tab: ElementTree.Element) -> pd.DataFrame:
             rows.setdefault(number, {})[column] = value
             column += int(cell.get(f"{SS}MergeAcross", 0))
     columns = sorted(set().union(*rows.values()))
-    check_size(len(rows) * len(columns), "workbook cells")
+    check_size(len(rows) * len(columns), "cells in one sheet")
     return grid([[row.get(column) for column in columns] for row in rows.values()]).set_axis(list(rows))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..errors import InputError, TooLargeError
 from ..text import listing
@@ -19,7 +20,7 @@ from ..text import listing
 Target = str | os.PathLike[str]
 
 TABLE_TYPES = (".csv", ".json", ".xlsx")
-FORMULA = r"^([=+@\t\r\n-])"
+FORMULA = r"\s*[=+@-]|\t"
 SIGNED_NUMBER = r"[+-][0-9]+(\.[0-9]+)?"
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_575, 16_384, 32_767
@@ -57,7 +58,7 @@ def check_output(
 
 @contextmanager
 def atomic(path: Target) -> Iterator[Path]:
-    """Yield a temporary path with the same extension, which becomes ``path`` if the block succeeds."""
+    """Yield a temporary path with the same extension, which becomes ``path`` if all goes well."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".gradefix-{secrets.token_hex(6)}{Path(path).suffix}")
     try:
@@ -70,7 +71,7 @@ def atomic(path: Target) -> Iterator[Path]:
         draft.replace(target)
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Close it if it is open, or choose another place."
+            f"Cannot write {path}: {error.strerror or error}. Close it, or choose another place."
         ) from error
     finally:
         draft.unlink(missing_ok=True)
@@ -111,11 +112,13 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _inert(values: pd.Series) -> pd.Series:
-    """Text that a spreadsheet would run as a formula gains a leading apostrophe."""
-    if values.dtype.kind in "fiub":
+    """Cells for CSV. Text that a spreadsheet would run as a formula gains a leading apostrophe."""
+    if values.dtype.kind == "f":  # the same digits as Python's, several times as fast
+        return pd.Series(pa.array(values).cast(pa.string()), dtype="str")
+    if values.dtype.kind in "iub":
         return values
-    text = values.astype("str")
-    risky = text.str.contains(FORMULA.replace("(", "(?:")) & ~text.str.fullmatch(SIGNED_NUMBER)
+    text = values.astype("str").str.replace("\r\n?", "\n", regex=True)
+    risky = text.str.match(FORMULA) & ~text.str.fullmatch(SIGNED_NUMBER)
     return text.mask(risky, "'" + text) if risky.any() else text
 
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gradefix.files.grades import read_grades
-from gradefix.files.votes import read_votes
+from gradefix import read_grades, read_votes
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -21,5 +20,4 @@ def test_a_sample_needs_no_options(name):
         found = read_votes(path)
     pd.testing.assert_frame_equal(found.iloc[:, :3], expected)
     account = found.attrs["account"]
-    print(account)
     assert account.used + sum(s.number for s in account.skipped if s.unit == "row") == account.rows

@@ -32,26 +32,30 @@ def pairs_layout(table: Table, request: Request) -> Layout | None:
     if not values or not slotted[role]:
         return None
     firsts = {next(iter(series[stem].values())): stem for stem in slotted[role]}
-    used = {
-        role: series[firsts[columns.best_id(table, list(firsts), role)]],
-        request.value: series[columns.the_one(values, request.value)],
-    }
-    used |= {"weight": series[stem] for stem in stems("weight", "$^")}
-    complete = set.intersection(*map(set, used.values()))
-    if odd := [name for names in used.values() for slot, name in names.items() if slot not in complete]:
+    people = series[firsts[columns.best_id(table, list(firsts), role)]]
+    if request.value not in request.choices:
+        values = [columns.the_one(values, request.value)]
+    weights = stems("weight", "$^")[:1]
+    used = [people, *(series[stem] for stem in values + weights)]
+    complete = set.intersection(*map(set, used))
+    if odd := [name for names in used for slot, name in names.items() if slot not in complete]:
         raise InputError(
             f"The columns come in numbered sets, but one is missing beside {quoted(odd)}. Add it."
         )
 
-    found = {part: [names[slot] for slot in used[role]] for part, names in used.items()}
+    places = [(slot, stem) for slot in people for stem in values]
+    found = {role: [people[slot] for slot, _ in places]}
+    found[request.value] = [series[stem][slot] for slot, stem in places]
+    if weights:
+        found["weight"] = [series[weights[0]][slot] for slot, _ in places]
     found |= {
-        part: [table.column(names[0], part)] for part, names in request.choices.items() if part not in used
+        part: [table.column(own[0], part)] for part, own in request.choices.items() if part not in found
     }
     other, taken = request.other(role), [name for names in series.values() for name in names.values()]
     found[other] = found.get(other) or columns.ids(table, other, (), taken)
     if not found[other]:
         raise columns.missing(table, other, taken)
-    return Layout(found)
+    return Layout(found, "criterion" if len(values) > 1 else "", [stem for _, stem in places])
 
 
 def _stem(name: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from ...errors import InputError
 from .. import columns, names
@@ -15,7 +16,7 @@ from ..totals import named_as_total
 
 def wide_layout(table: Table, request: Request, found: dict[str, list[str]]) -> Layout:
     """The layout of a table that lacks a column for some role. ``found`` holds those that it has."""
-    role = _row_role(request, found)
+    role = _row_role(table, request, found)
     heading = request.other(role)
     vague = [] if role in request.choices else [name for name in found[heading] if not _surely(name, heading)]
     ids = found[role] or vague or [table.cells.columns[0]]
@@ -27,9 +28,8 @@ def wide_layout(table: Table, request: Request, found: dict[str, list[str]]) -> 
 
     if not request.wide and (picked or not _is_matrix(table, request, found, keys, values)):
         lacking = next(part for part in (request.who, request.what, request.value) if not found[part])
-        hint = f" If each {heading} has a column, pass `wide=True`" + (
-            ", and `levels=` for words." * (not values) or "."
-        )
+        words_too = "" if values else ", and `levels=` for words or letters"
+        hint = f" If each {heading} has a column, pass `wide=True`{words_too}."
         taken = [name for known in found.values() for name in known]
         raise columns.missing(
             table, lacking, taken, hint * (len(table.cells.columns) > 2 and not table.export.tool)
@@ -55,9 +55,20 @@ def _surely(name: str, role: str) -> bool:
     return bool(is_named(name, ROLES[role][0]))
 
 
-def _row_role(request: Request, found: dict[str, list[str]]) -> str:
-    roles = [request.rows, request.other(request.rows)]
-    return max(roles, key=lambda role: (role in request.choices, any(_surely(n, role) for n in found[role])))
+def _row_role(table: Table, request: Request, found: dict[str, list[str]]) -> str:
+    """What the rows stand for: by the user's word, by the header, or by names such as "Judge 1"."""
+
+    def numbered(labels: pd.Series | pd.Index, role: str) -> bool:
+        return all(_surely(re.sub(r"\d+$| \w$", "", label), role) for label in labels[:2])
+
+    def evidence(role: str) -> tuple[bool, ...]:
+        by_header = any(_surely(name, role) for name in found[role])
+        by_names = numbered(table.cells.iloc[:, 0], role) or numbered(
+            table.cells.columns[1:], request.other(role)
+        )
+        return role in request.choices, by_header, by_names
+
+    return max([request.rows, request.other(request.rows)], key=evidence)
 
 
 def _value_columns(table: Table, request: Request, role: str, keys: list[str]) -> list[str]:
@@ -69,7 +80,7 @@ def _value_columns(table: Table, request: Request, role: str, keys: list[str]) -
             or re.search(rf"\b({names.FACT})$", words(name))
         )
 
-    scales = [request.levels] if request.levels else request.scales
+    scales = request.all_scales(table)
     return [
         name
         for name, cells in table.cells.items()
@@ -93,8 +104,8 @@ def _is_matrix(
     if request.who == "grader" and any(mentions(name, names.QUALITY) for name in values):
         return False
     ids = table.cells[keys[0]]
-    if ids.str.fullmatch(r"-?\d+[.,]\d+").all() and not (who or what):
-        return False
+    if not (who or what) and (table.sheet.header or ids.str.fullmatch(r"-?\d+[.,]\d+").all()):
+        return False  # nested JSON could be either way round, and a first column of decimals is not ids
     return not table.cells.loc[(ids != "") & ~named_as_total(ids), keys].duplicated().any()
 
 
@@ -112,6 +123,6 @@ def _refuse_strays(table: Table, values: list[str], heading: str) -> None:
     packed = (np.diff(filled, axis=1) <= 0).all() and (filled[:, 0] > filled[:, -1]).sum() >= 3
     if packed and all(re.fullmatch(columns.SLOT, name) for name in values):
         raise InputError(
-            f"Columns {quoted(values)} seem to be each row's first review, second review and so on, not people, "
-            f"so no one's bias can be found. Add who wrote each. If each is one {heading} throughout, {advice}."
+            f"Columns {quoted(values)} seem to be each row's first review, second review and so on, so no "
+            f"one's bias can be found. Add who wrote each. If each is one {heading} throughout, {advice}."
         )
