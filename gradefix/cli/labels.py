@@ -48,8 +48,10 @@ def run(args: argparse.Namespace) -> None:
     with progress("Weighing the workers"):
         result = aggregate(votes, gold, method=args.method)
     if args.output:
-        tables = {"labels": result.tasks, "workers": result.workers, "probabilities": result.probabilities}
-        write_tables(args.output, tables)
+        chances = result.probabilities.add_prefix("p_")  # a class may itself be called "task"
+        write_tables(
+            args.output, {"labels": result.tasks, "workers": result.workers, "probabilities": chances}
+        )
     (warn if args.output == "-" else say)(f"{votes.attrs['account']}\n{result}")
     if args.output != "-":
         _show_tables(result)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr, softmax
+from scipy.special import softmax
 
-from .intake import MOST_CELLS, caution
+from .doubts import check_reversal, check_signal
+from .intake import MOST_CELLS
 from .models import Ability, Confusion, Difficulty, Model
 from .votes import Votes, normalise
 
@@ -14,9 +15,8 @@ MOST_CONFUSIONS = 5_000_000  # cells in all the workers' matrices
 ROUNDS = 30
 FIRST_SWEEPS = 5
 SETTLED = 1e-4  # the fit ends when a round moves less probability than this on the average task
-FEWEST_TO_JUDGE = 50  # tasks
-CLEARLY_BETTER = 2  # in log likelihood
-VOTE_SHARE = 0.1  # the weight of the plain shares of the votes: the doubt that any of the models holds
+FEWEST_GOLD = 10
+VOTE_SHARE = 0.1  # the weight of the plain shares of the votes: all the models may be wrong
 EVIDENCE_AS_GOLD = 10  # the weights from the votes count as much as this many gold tasks
 
 
@@ -31,26 +31,28 @@ class Fit:
 
 def blend(votes: Votes) -> tuple[np.ndarray, pd.Series]:
     """The class probabilities, and the weight of each model in them."""
-    fits = {name: _best_fit(model, votes) for name, model in _affordable(votes).items()}
-    _check_signal(votes, max(fit.evidence for fit in fits.values()))
+    majority = votes.shares(votes.weight)
+    starts = [votes.checkable, votes.known] if _gold_is_typical(votes, majority) else [votes.checkable]
+    fits = {name: _best_fit(model, votes, starts) for name, model in _affordable(votes).items()}
+    check_signal(votes, max(fit.evidence for fit in fits.values()))
     weights = pd.Series((1 - VOTE_SHARE) * _weights(list(fits.values())), list(fits))
     weights["majority"] = VOTE_SHARE
-    average = VOTE_SHARE * votes.shares(votes.weight)
+    average = VOTE_SHARE * majority
     for name, fit in fits.items():
         average += weights[name] * fit.probabilities
+    check_reversal(votes, majority, average)
     return votes.pin(average), weights
 
 
-def _check_signal(votes: Votes, evidence: float) -> None:
-    """Warn when, on enough tasks to tell, no model predicts the votes clearly better than dice do."""
-    given = np.bincount(votes.label, votes.weight)
-    known = np.bincount(votes.gold[votes.known])
-    dice = -sum(totals.sum() * entr(totals / totals.sum()).sum() for totals in (given, known))
-    if votes.checkable.sum() >= FEWEST_TO_JUDGE and evidence * len(votes.tasks) < dice + CLEARLY_BETTER:
-        caution(
-            "The workers agree no more than chance would have them, so these labels may mean nothing. "
-            "Check the columns and the instructions, or collect more votes a task."
-        )
+def _gold_is_typical(votes: Votes, majority: np.ndarray) -> bool:
+    """Whether the gold can speak for the other tasks: there is enough, and it is not just the disputed ones.
+
+    Only then may a fit start from the gold alone, which lets it overturn a crowd that is mostly wrong.
+    """
+    accord, known = majority.max(axis=1), votes.known.sum()
+    return (
+        known >= FEWEST_GOLD and accord[votes.known].mean() >= accord.mean() - 2 * accord.std() / known**0.5
+    )
 
 
 def _weights(fits: list[Fit]) -> np.ndarray:
@@ -77,9 +79,7 @@ def _affordable(votes: Votes) -> dict[str, type]:
     return models
 
 
-def _best_fit(model: type, votes: Votes) -> Fit:
-    """Start from the majority, and also from the gold alone, in case the majority is mostly wrong."""
-    starts = [votes.checkable, votes.known] if votes.known.any() else [votes.checkable]
+def _best_fit(model: type, votes: Votes, starts: list[np.ndarray]) -> Fit:
     return max((_fit(model(votes), votes, trusted) for trusted in starts), key=lambda fit: fit.evidence)
 
 

@@ -44,7 +44,7 @@ def test_json_holds_every_table(tmp_path):
     assert main(["labels", "votes.csv", "-o", "out.json"]) == 0
     tables = json.loads((tmp_path / "out.json").read_text())
     assert [row["worker"] for row in tables["workers"]] == ["a", "b", "c"]
-    assert [list(row) for row in tables["probabilities"]] == [["task", "x", "y"]] * 3
+    assert [list(row) for row in tables["probabilities"]] == [["task", "p_x", "p_y"]] * 3
 
 
 def test_names_a_worker_who_guesses(tmp_path, capsys):

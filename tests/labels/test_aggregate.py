@@ -60,7 +60,15 @@ def test_guessing_earns_no_confidence(crowd):
 def test_gold_overturns_a_wrong_majority(crowd):
     votes, truth = crowd([0.15] * 8 + [0.85] * 3, classes=2)
     assert (aggregate(votes).labels == truth).mean() < 0.1
-    assert (aggregate(votes, truth[:20]).labels == truth).mean() > 0.9
+    with pytest.warns(GradefixWarning, match="crowd is usually wrong"):
+        assert (aggregate(votes, truth[:20]).labels == truth).mean() > 0.9
+
+
+@pytest.mark.parametrize("corrections", [1, 3, 15, 100])
+def test_gold_that_holds_only_corrections_does_not_reverse_the_rest(crowd, corrections):
+    votes, truth = crowd([0.75] * 10, classes=2, tasks=1000)
+    gold = truth[MajorityVote().fit_predict(votes) != truth][:corrections]
+    assert (aggregate(votes, gold).labels == truth).mean() > 0.85
 
 
 @pytest.mark.parametrize("method", ["auto", "majority", "gold", "dawid-skene", "spectral"])
