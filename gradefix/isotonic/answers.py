@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import InputError
+from ..errors import InputError, TooLargeError
 from ..ids import encode
 from ..labels.intake import ByKey, take_votes
 from ..text import listing
 from .matrix import numbers, take_matrix
+
+MOST_ANSWERS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class Answers:
         return Answers(self.task, self.worker, self.score, self.tasks, self.workers)
 
     def pooled(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Dense means (NaN if unseen) and counts, once each worker is sent to a row and each task to a column."""
+        """Dense means (NaN if unseen) and counts, with each worker sent to a row, each task to a column."""
         shape = rows.max() + 1, columns.max() + 1
         cell = np.ravel_multi_index((rows[self.worker], columns[self.task]), shape)
         counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
@@ -70,23 +72,25 @@ class Answers:
         return totals / np.where(counts, counts, np.nan), counts
 
 
-def take_answers(data: Any, truth: ByKey | None) -> Answers:
+def take_answers(data: Any, gold: ByKey | None) -> Answers:
     """The answers in a matrix, a long table of scores, or a long table of votes with the right answers."""
-    if truth is not None:
-        return _marked(data, truth)
+    if gold is not None:
+        return _marked(data, gold)
     if isinstance(data, pd.DataFrame) and {"worker", "task"} <= set(data.columns):
         return _scored(data)
     matrix = take_matrix(data)
-    worker, task = np.nonzero(~np.isnan(matrix.values))
+    seen = ~np.isnan(matrix.values)
+    _check_size(int(seen.sum()))
+    worker, task = np.nonzero(seen)
     return Answers(worker, task, matrix.values[worker, task], matrix.workers, matrix.tasks)
 
 
-def _marked(table: pd.DataFrame, truth: ByKey) -> Answers:
+def _marked(table: pd.DataFrame, gold: ByKey) -> Answers:
     """1 for a right answer and 0 for a wrong one. Tasks with no known answer are left out."""
-    votes = take_votes(table, truth)
+    votes = take_votes(table, gold)
     marked = votes.known[votes.task]
     if not marked.any():
-        raise InputError("`truth=` holds no right answer. Give the right label of at least one task.")
+        raise InputError("`gold=` holds no right answer. Give the right label of at least one task.")
     right = votes.label == votes.gold[votes.task]
     task = (np.cumsum(votes.known) - 1)[votes.task]
     return _averaged(
@@ -98,7 +102,7 @@ def _scored(table: pd.DataFrame) -> Answers:
     if any(list(table.columns).count(name) != 1 for name in ("worker", "task", "score")):
         raise InputError(
             "A long table needs one column each named worker, task and score, or labels with their right "
-            f"answers in `truth=`. This one has {listing(table.columns, 10)}."
+            f"answers in `gold=`. This one has {listing(table.columns, 10)}."
         )
     score = numbers(table["score"], "scores")
     (worker, workers), (task, tasks) = encode(table["worker"], "worker"), encode(table["task"], "task")
@@ -114,6 +118,14 @@ def _averaged(
     worker: np.ndarray, task: np.ndarray, score: np.ndarray, workers: pd.Index, tasks: pd.Index
 ) -> Answers:
     """A worker's repeated answers to a task count once, at their mean."""
+    _check_size(len(score))
     cells, cell, repeats = np.unique(worker * len(tasks) + task, return_inverse=True, return_counts=True)
     worker, task = np.divmod(cells, len(tasks))
     return Answers(worker, task, np.bincount(cell, score) / repeats, workers, tasks)
+
+
+def _check_size(answers: int) -> None:
+    if answers > MOST_ANSWERS:
+        raise TooLargeError(
+            f"{answers:,} answers are past the limit of {MOST_ANSWERS:,}. Rank on a sample of the tasks."
+        )

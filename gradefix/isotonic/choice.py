@@ -13,7 +13,7 @@ from .refinement import Refinement, refine
 
 FEWEST_ANSWERS = 10  # to the average task, for its curve to be worth learning
 NOISE_EDGE = 1.02  # the residuals' top singular value, over that of pure noise
-LEAST_GAIN = 1.5  # the row means' expected loss, over the refinement's
+LEAST_GAIN = 1.8  # the row means' expected loss, over the refinement's
 MOST_REVERSAL = 0.5  # what pure noise gives; tasks that follow the order give less
 
 

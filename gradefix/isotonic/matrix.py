@@ -30,14 +30,9 @@ def take_matrix(data: Any, what: str = "scores") -> Matrix:
             f"A SciPy sparse matrix cannot tell a 0 from an unseen cell. Give the {what} as an array with "
             "NaN where unseen. rank_workers also takes a table with the columns worker, task and score."
         )
-    if isinstance(data, pd.DataFrame):
-        check_cells(*data.shape)
     values = numbers(data, what)
     if values.ndim != 2:
-        raise InputError(
-            f"The {what} must be a matrix, one row a worker and one column a task, not of shape {values.shape}."
-        )
-    check_cells(*values.shape)
+        raise InputError(f"The {what} must be a matrix, one row a worker, not of shape {values.shape}.")
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(values, copy=False)
     workers, tasks = frame.index, frame.columns
     for ids, noun in (workers, "worker"), (tasks, "task"):
@@ -53,10 +48,10 @@ def numbers(data: Any, what: str) -> np.ndarray:
         if isinstance(data, pd.DataFrame | pd.Series):
             data = data.to_numpy()
             data = np.where(pd.isna(data), np.nan, data) if data.dtype == object else data
-        values = np.ma.asarray(data)
-        if values.dtype.kind in "cmM":
-            raise TypeError(f"found {values.dtype}")
-        values = values.astype(float, copy=False).filled(np.nan)
+        given = np.ma.asarray(data)
+        if given.dtype.kind in "cmM":
+            raise TypeError(f"found {given.dtype}")
+        values = np.ma.filled(given.astype(float, copy=False), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"The {what} must be real numbers, with NaN where unseen ({error}). Put ids in the index."
@@ -117,7 +112,7 @@ def check_cells(workers: int, tasks: int) -> None:
     if workers * tasks > MOST_CELLS:
         raise TooLargeError(
             f"A full matrix of {workers:,} workers by {tasks:,} tasks is past the limit of {MOST_CELLS:,} "
-            "cells. Use fewer tasks. Ranks and abilities from a long table need no full matrix."
+            "cells. Use fewer tasks, or do without the fit and its plot: ranks need no full matrix."
         )
 
 

@@ -5,12 +5,12 @@ distributions whose spreads are estimated too. On a full matrix the abilities ar
 row means.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import cg
-from scipy.special import chdtrc
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import fdtrc
 
 from ..errors import SolverError
 from .answers import Answers
@@ -46,23 +46,25 @@ class Effects:
 
 @dataclass(frozen=True, eq=False)
 class Means:
-    """The fitted model, for scores of mean 0 and variance 1. ``noise`` is a variance."""
+    """The fitted model. ``noise`` is a variance, on ``spare`` degrees of freedom."""
 
     level: float
     ability: Effects
     ease: Effects
     residual: np.ndarray
     noise: float
+    spare: float
 
     def transposed(self) -> "Means":
         """Workers and tasks change places."""
-        return Means(self.level, self.ease, self.ability, self.residual, self.noise)
+        return replace(self, ability=self.ease, ease=self.ability)
 
     def chance_if_alike(self) -> float:
         """The chance that equally able workers would differ this much."""
         ability, active = self.ability, self.ability.counts > 0
         spread = np.sum((ability.value * ability.information)[active] ** 2 / ability.counts[active])
-        return float(chdtrc(max(active.sum() - 1, 1), spread / self.noise))
+        contrasts = max(active.sum() - 1, 1)
+        return float(fdtrc(contrasts, self.spare, spread / contrasts / self.noise))
 
 
 def fit_means(answers: Answers) -> Means:
@@ -79,7 +81,7 @@ def fit_means(answers: Answers) -> Means:
         before, shrinkages = shrinkages, [ability.next_shrinkage(noise), ease.next_shrinkage(noise)]
         if np.allclose(before, shrinkages, rtol=0.01):
             break
-    return Means(level.item(), ability, ease, residual, noise)
+    return Means(level.item(), ability, ease, residual, noise, spare)
 
 
 def _ridge(answers: Answers, shrinkages: list[float], start: np.ndarray | None) -> np.ndarray:
@@ -95,7 +97,7 @@ def _ridge(answers: Answers, shrinkages: list[float], start: np.ndarray | None) 
         crossed = np.concatenate([answers.seen @ ease, ability @ answers.seen]) + level * counts[1:]
         return diagonal * vector + np.concatenate([[counts[1:] @ vector[1:]], crossed])
 
-    normal = sparse.linalg.LinearOperator((len(counts), len(counts)), times, dtype=float)
+    normal = LinearOperator((len(counts), len(counts)), times, dtype=float)
     solution, failed = cg(normal, totals, start, rtol=1e-13, atol=1e-13, M=sparse.diags_array(1 / diagonal))
     if failed:
         raise SolverError("The abilities did not settle. Have more workers answer the same tasks.")

@@ -54,11 +54,12 @@ class Projection:
         """The fit, with unseen cells filled as in least squares, or as nearly as the constraints allow."""
         if self.seen.size > MOST_CELLS[self.model]:
             raise TooLargeError(
-                f"With `p=` or `constraints=`, the {self.model} fit is limited to {MOST_CELLS[self.model]:,} "
-                f"cells, and this matrix has {self.seen.size:,}. Fit a part of it, or use plain least squares."
+                f"With `p=` or `constraints=`, the {self.model} fit is limited to "
+                f"{MOST_CELLS[self.model]:,} cells, and this matrix has {self.seen.size:,}. "
+                "Fit a part of it, or use plain least squares."
             )
         fit = filled(self._optimum(self.program), self.seen, self.model)
-        if self.own_rules and not self.seen.all():
+        if not self.seen.all() and not self._allows(fit):
             fit = self._optimum(self._closest(fit, np.where(self.seen, FIRMNESS, 1.0), 2))
             fit = filled(fit, np.ones_like(self.seen), self.model)  # in order to the last digit
         return fit
@@ -66,6 +67,10 @@ class Projection:
     def _optimum(self, program: Program) -> np.ndarray:
         program.solve()
         return (self.centre + self.spread * np.asarray(self.variable.value)).clip(*self.bounds)
+
+    def _allows(self, fit: np.ndarray) -> bool:
+        self.variable.value = self._standard(fit)
+        return all(part.value(1e-7 * self.spread) for _, parts in self.own_rules for part in parts)
 
     def _standard(self, values: Any) -> Any:
         return (values - self.centre) / self.spread

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from ..norms import check_power
 from .least_squares import least_squares
-from .matrix import Bounds, Matrix, dressed, take_bounds, take_matrix, take_weights
+from .matrix import Bounds, Matrix, check_cells, dressed, take_bounds, take_matrix, take_weights
 
 if TYPE_CHECKING:
     import cvxpy as cp
 
     from .program import Projection
 
-Table = ArrayLike | pd.DataFrame
+Table: TypeAlias = ArrayLike | pd.DataFrame
 Constraints = Iterable[Callable[[Any], object]]
 
 
@@ -117,6 +117,7 @@ def _fit(
     model: str, Y: Table, weights: Table | None, bounds: Bounds, p: float, constraints: Constraints
 ) -> np.ndarray | pd.DataFrame:
     matrix = take_matrix(Y)
+    check_cells(*matrix.values.shape)
     if p == 2 and not constraints:
         fit = least_squares(matrix.values, take_weights(weights, matrix), model, take_bounds(bounds))
     else:

@@ -44,6 +44,8 @@ class Ranking:
     model : str
     method : str
         How the workers were ranked: "means" or "refined".
+    answers : Answers
+        The observed cells, as they were scored.
     """
 
     order: np.ndarray = field(repr=False)
@@ -56,6 +58,14 @@ class Ranking:
     _levels: tuple[np.ndarray, np.ndarray] = field(repr=False)
     _bounds: tuple[float, float] = field(repr=False)
     _framed: bool = field(repr=False)
+
+    def __str__(self) -> str:
+        workers, tasks = self.workers["rank"].count(), np.count_nonzero(self.answers.turnout)
+        how = "by adjusted mean score" if self.method == "means" else "by the tasks that tell them apart"
+        return (
+            f"Ranked {count(workers, 'worker')} from {count(len(self.answers.score), 'answer')} "
+            f"to {count(int(tasks), 'task')}, {how} ({self.model} model)."
+        )
 
     @cached_property
     def fitted(self) -> np.ndarray | pd.DataFrame:
@@ -79,7 +89,7 @@ def rank_workers(
     Y: Any,
     model: str = "isotonic",
     *,
-    truth: ByKey | None = None,
+    gold: ByKey | None = None,
     method: str = "auto",
     bounds: Bounds = None,
 ) -> Ranking:
@@ -89,11 +99,11 @@ def rank_workers(
     ----------
     Y : array or DataFrame
         One row a worker and one column a task, in any order, with NaN where unseen. Higher is better. Or a
-        long table with the columns worker, task and score; with ``truth``, worker, task and label.
+        long table with the columns worker, task and score; with ``gold``, worker, task and label.
     model : {"isotonic", "bi-isotonic"}
         Isotonic: a better worker is at least as good on every task. Bi-isotonic: besides, an easier task is
         easier for every worker, so that the tasks are ranked too.
-    truth : Series or dict, optional
+    gold : Series or dict, optional
         The right label by task. A right answer scores 1 and a wrong one 0. Other tasks are left out.
     method : {"auto", "means", "refined"}
         "means" sorts by row means, allowing for which tasks each worker had and how many. "refined" also
@@ -119,7 +129,7 @@ def rank_workers(
         if not isinstance(value, str) or value not in choices:
             raise InputError(f"`{name}=` must be one of {', '.join(map(repr, choices))}, not {value!r}.")
     limits = take_bounds(bounds)
-    answers = take_answers(Y, truth)
+    answers = take_answers(Y, gold)
     scale = _Scale.of(answers.score, limits)
     standard = replace(answers, score=scale.standard(answers.score))
     means = fit_means(standard)
@@ -130,7 +140,7 @@ def rank_workers(
     return Ranking(
         order=workers.order,
         workers=_table(answers, means, workers, scale, "worker", "ability"),
-        task_order=tasks and tasks.order,
+        task_order=tasks.order if tasks else None,
         tasks=tasks and _table(answers.transposed(), means.transposed(), tasks, scale, "task", "ease"),
         model=model,
         method="refined" if workers.refined else "means",
@@ -182,7 +192,7 @@ def _rank(answers: Answers, means: Means, method: str) -> _Ranked:
 def _table(
     answers: Answers, means: Means, ranked: _Ranked, scale: _Scale, noun: str, merit: str
 ) -> pd.DataFrame:
-    """The effects are pooled where the ranking overrules them, so that a better rank never has a lower one."""
+    """Effects are pooled where the ranking overrules them, so that a better rank never has a lower one."""
     information = np.bincount(ranked.tier, means.ability.information)
     effects = np.bincount(ranked.tier, means.ability.information * means.ability.value) / information
     effects = isotonic_regression(effects, weights=information).x[ranked.tier]

@@ -25,6 +25,7 @@ FOLDS = 5
 TASK_GROUPS = 20
 CHANCE_ENERGY = 2.5  # about what a monotone curve gains on pure noise, in noise variances
 NOISE_POOLING = 50  # imagined answers that pull a task's noise towards that of all tasks
+STEADYING = 0.2  # imagined answers on the curve, as a share, so that a stray answer in a gap bends little
 INERTIA = 1e-3  # workers whom the curves cannot separate keep their order
 
 
@@ -39,8 +40,11 @@ class Refinement:
     def expected_loss(self, merit: np.ndarray) -> float:
         """The ranking loss of sorting by ``merit``, if the curves and beliefs are right."""
         products = self.curves.T @ self.curves
-        distances = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
-        return float(np.sum((_nearness(positions(merit), len(products)) @ distances) * self.belief))
+        grid = _grid(len(products))
+        place = positions(merit).clip(grid[0], grid[-1])
+        placed = np.maximum(1 - len(grid) * np.abs(grid - place[:, None]), 0)  # interpolation weights
+        squares = np.sum((placed @ products) * (placed - 2 * self.belief))
+        return float(squares + np.sum(self.belief @ products.diagonal()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,7 @@ class Evidence:
     shrinkage: float
 
     def without(self, counts: np.ndarray, totals: np.ndarray) -> "Evidence":
+        """Leave some workers' answers out."""
         return Evidence(np.maximum(self.counts - counts, 0), self.totals - totals, self.shrinkage)
 
     def levelled(self, curves: np.ndarray) -> np.ndarray:
@@ -61,6 +66,7 @@ class Evidence:
         return curves + ease[:, None]
 
     def misses(self, curves: np.ndarray) -> np.ndarray:
+        """The total by which the answers exceed the curves."""
         return self.totals - self.counts * curves
 
 
@@ -136,8 +142,8 @@ def _own_curves(evidence: Evidence, shared: np.ndarray, noise: np.ndarray) -> np
 
 
 def _bends(curves: np.ndarray, misses: np.ndarray, counts: np.ndarray, chance: np.ndarray) -> np.ndarray:
-    """The change that fits each curve and keeps it rising, shrunk by the energy that ``chance`` would give."""
-    steadied = counts + 0.2 * counts.mean(axis=1, keepdims=True) + 1e-6  # a gap in the answers bends nothing
+    """The change that fits each curve and keeps it rising, less the energy that ``chance`` gives."""
+    steadied = counts + STEADYING * counts.mean(axis=1, keepdims=True) + 1e-6
     bends = _rising(curves + misses / steadied) - curves
     bends -= bends.mean(axis=1, keepdims=True)
     energy = np.sum(counts * bends**2, axis=1)

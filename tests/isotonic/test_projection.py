@@ -1,0 +1,189 @@
+import subprocess
+import sys
+
+import cvxpy as cp
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.optimize import isotonic_regression, nnls
+
+import gradefix
+from gradefix import bi_isotonic_fit, bi_isotonic_problem, isotonic_fit, isotonic_problem
+from gradefix.isotonic import matrix, program
+
+NAN = np.nan
+FORMS = [(isotonic_fit, isotonic_problem, [0]), (bi_isotonic_fit, bi_isotonic_problem, [0, 1])]
+both = pytest.mark.parametrize("fit", [isotonic_fit, bi_isotonic_fit])
+QUIZ = pd.DataFrame([[0.0, 1], [1, 0], [1, 1]], ["cy", "bo", "ann"], ["q1", "q2"])
+
+
+def draw(seed):
+    """Scores, weights and bounds of a random shape, with ties, gaps and zero weights."""
+    random = np.random.default_rng(seed)
+    shape = random.integers(1, 13, 2)
+    scores = np.indices(shape).sum(axis=0) / 12 + random.normal(size=shape) * random.choice([0.05, 1])
+    scores = scores if seed % 3 else (scores > 0.8).astype(float)
+    scores[random.random(shape) < random.choice([0, 0.6])] = NAN
+    weights = random.choice([0, 0.1, 1, 1, 7], shape)
+    scores[0, 0] = weights[0, 0] = 1
+    return scores, weights, (0.2, 0.9) if seed % 4 == 0 else None
+
+
+@pytest.mark.parametrize(("fit", "problem", "axes"), FORMS)
+@pytest.mark.parametrize("seed", range(30))
+def test_the_fast_path_equals_the_program(fit, problem, axes, seed):
+    scores, weights, bounds = draw(seed)
+    fitted, convex = (
+        fit(scores, weights=weights, bounds=bounds),
+        problem(scores, weights=weights, bounds=bounds),
+    )
+    convex.solve(cp.CLARABEL)
+    seen = ~np.isnan(scores) & (weights > 0)
+    assert np.nansum(weights * (fitted - scores) ** 2) == pytest.approx(convex.value, rel=1e-6, abs=1e-6)
+    assert_allclose(fitted[seen], convex.var_dict["fitted"].value[seen], atol=1e-3)
+    assert all((np.diff(fitted, axis=axis) >= 0).all() for axis in axes)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_bi_isotonic_fit_equals_the_projection_by_its_dual(seed):
+    scores = np.random.default_rng(seed).normal(size=(7, 9)) + np.indices((7, 9)).sum(axis=0) / 4
+    cells = np.eye(scores.size).reshape(*scores.shape, -1)
+    steps = np.vstack([np.diff(cells, axis=axis).reshape(-1, scores.size) for axis in (0, 1)])
+    expected = scores.ravel() + steps.T @ nnls(steps.T, -scores.ravel())[0]
+    assert_allclose(bi_isotonic_fit(scores).ravel(), expected, atol=1e-10)
+
+
+def test_one_row_is_plain_isotonic_regression_under_extreme_weights():
+    random = np.random.default_rng(0)
+    scores, weights = np.arange(300) / 30 + random.normal(size=300), 10 ** random.uniform(-5, 5, 300)
+    expected = isotonic_regression(scores, weights=weights).x
+    assert_allclose(bi_isotonic_fit([scores], weights=[weights])[0], expected, atol=1e-7)
+
+
+@both
+def test_a_monotone_matrix_of_distinct_values_is_left_alone(fit):
+    scores = np.exp(np.random.default_rng(0).random((40, 50)).cumsum(axis=0).cumsum(axis=1) / 20)
+    assert_allclose(fit(scores), scores, rtol=1e-12)
+
+
+def test_unseen_cells_lie_midway():
+    assert isotonic_fit([[0, NAN, NAN], [NAN, 5, NAN], [4, NAN, NAN]]).tolist() == [
+        [0, 5, 2.5],
+        [2, 5, 3.5],
+        [4, 5, 4.5],
+    ]
+    assert bi_isotonic_fit([[0, NAN], [NAN, 4]]).tolist() == [[0, 2], [2, 4]]
+
+
+@both
+@pytest.mark.parametrize("p", [2, 3])
+@pytest.mark.parametrize(("unit", "shift"), [(1e-9, 0), (1e9, 0), (1, 1e6)])
+def test_units_do_not_matter(fit, p, unit, shift):
+    scores, weights, _ = draw(1)
+    moved = fit(scores * unit + shift, weights=weights * unit, p=p)
+    assert_allclose((moved - shift) / unit, fit(scores, weights=weights, p=p), atol=1e-3)
+
+
+@both
+def test_labels_are_kept_and_weights_matched_by_them(fit):
+    weights = pd.DataFrame([[1, 1], [3, 1], [1, 1]], QUIZ.index, QUIZ.columns)
+    scores = QUIZ.astype("Float64").mask(QUIZ == 0).fillna({"q2": 0})
+    before = scores.copy()
+    fitted = fit(scores, weights=weights.iloc[[1, 2, 0], ::-1])
+    expected = fit(scores.to_numpy(float, na_value=NAN), weights=weights.to_numpy())
+    pd.testing.assert_frame_equal(fitted, pd.DataFrame(expected, QUIZ.index, QUIZ.columns))
+    pd.testing.assert_frame_equal(scores, before)
+
+
+def test_masked_cells_are_unseen():
+    assert_array_equal(isotonic_fit(np.ma.masked_equal([[0], [-9], [2]], -9)), [[0], [1], [2]])
+
+
+@both
+@pytest.mark.parametrize(("p", "level"), [(1, 1), (2, 11 / 3), (np.inf, 5)])
+def test_a_falling_column_takes_its_median_mean_or_midrange(fit, p, level):
+    assert fit([[10], [1], [0]], p=p)[1, 0] == pytest.approx(level, abs=1e-4)
+
+
+@pytest.mark.parametrize("p", [1.5, np.pi])
+def test_weights_multiply_the_powers(p):
+    odds = 4 ** (1 / (p - 1))
+    assert_allclose(isotonic_fit([[1], [0]], weights=[[4], [1]], p=p), odds / (1 + odds), atol=1e-3)
+
+
+def test_a_constraint_speaks_in_the_users_labels_and_units():
+    fitted = isotonic_fit(100 * QUIZ, constraints=[lambda m: m["bo", "q2"] >= m["cy", "q2"] + 20])
+    assert_allclose(fitted, [[0, 40], [100, 60], [100, 100]], atol=0.05)
+
+
+@both
+def test_an_idle_constraint_changes_nothing(fit):
+    scores, weights, _ = draw(2)
+    constrained = fit(scores, weights=weights, constraints=[lambda m: m <= 50])
+    assert_allclose(constrained, fit(scores, weights=weights), atol=1e-3)
+
+
+def test_unseen_cells_obey_constraints_and_stay_near_their_fill():
+    fitted = isotonic_fit([[NAN], [0], [NAN], [4], [NAN]], constraints=[lambda m: m[2, 0] >= 3])
+    assert_allclose(fitted.ravel(), [0, 0, 3, 4, 4], atol=5e-3)
+
+
+def test_a_conflict_names_its_terms_and_no_others():
+    constraints = [
+        lambda m: m["cy", "q1"] >= 2,
+        lambda m: m["bo", "q2"] >= 0,
+    ]
+    with pytest.raises(gradefix.InfeasibleError) as caught:
+        isotonic_fit(QUIZ, bounds=(0, 1), constraints=constraints)
+    assert caught.value.conflict == ["bounds=(0, 1)", 'lambda m: m["cy", "q1"] >= 2']
+
+
+def test_a_non_convex_constraint_is_named():
+    with pytest.raises(gradefix.NonConvexError, match=r"cp\.abs"):
+        isotonic_fit(QUIZ, constraints=[lambda m: cp.abs(m["cy", "q1"]) >= 1])
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "message"),
+    [
+        ([1, 2], {}, "must be a matrix"),
+        ([[1, 2], [3]], {}, "real numbers"),
+        ([[1j]], {}, "real numbers"),
+        (QUIZ.reset_index(), {}, "ids in the index"),
+        (QUIZ.rename({"bo": "cy"}), {}, "cy more than once"),
+        (sparse.eye_array(2), {}, "unseen cell"),
+        ([[1, np.inf]], {}, r"infinite value at position \[0, 1\]"),
+        ([[NAN]], {}, "empty"),
+        (QUIZ, {"weights": -QUIZ}, "worker cy on task q2"),
+        (QUIZ, {"weights": QUIZ.drop("bo")}, "worker bo"),
+        (QUIZ, {"weights": [1, 2]}, "shape"),
+        (QUIZ, {"weights": 0 * QUIZ}, "weight 0"),
+        (QUIZ, {"bounds": (1, 0)}, "low <= high"),
+        (QUIZ, {"bounds": 1}, "low <= high"),
+        (QUIZ, {"p": 0.5}, "from 1 to infinity"),
+        (QUIZ, {"constraints": [True]}, "must be a function"),
+        (QUIZ, {"constraints": [lambda m: m["di", "q1"] >= 0]}, "'di'"),
+    ],
+)
+def test_bad_input_is_named(scores, options, message):
+    with pytest.raises(gradefix.InputError, match=message):
+        bi_isotonic_fit(scores, **options)
+
+
+def test_limits_refuse(monkeypatch):
+    monkeypatch.setitem(program.MOST_CELLS, "isotonic", 5)
+    with pytest.raises(gradefix.TooLargeError, match="plain least squares"):
+        isotonic_fit(QUIZ, p=1)
+    monkeypatch.setattr(matrix, "MOST_CELLS", 5)
+    with pytest.raises(gradefix.TooLargeError, match="3 workers by 2 tasks"):
+        isotonic_fit(QUIZ)
+
+
+def test_the_fast_paths_do_not_import_cvxpy():
+    code = (
+        "import sys, gradefix as g; Y = [[0, 1], [4, 5]];"
+        "g.isotonic_fit(Y); g.bi_isotonic_fit(Y); g.rank_workers(Y).fitted; print('cvxpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
