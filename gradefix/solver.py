@@ -36,7 +36,7 @@ def cost(name: str, value: object) -> Cost:
 
 def rule(name: str, value: object) -> Rule:
     """One or several constraints under one name, checked to be convex."""
-    parts = list(value) if isinstance(value, list | tuple) else [value]
+    parts: list[Any] = list(value) if isinstance(value, list | tuple) else [value]
     if not all(isinstance(part, cp.Constraint) for part in parts):
         raise InputError(
             f"The constraint {name} must return a comparison of CVXPY expressions (<=, >= or ==), "

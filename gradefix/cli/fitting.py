@@ -70,7 +70,7 @@ def load_and_correct(args: argparse.Namespace) -> tuple[pd.DataFrame, Fit | Comb
         from ..correction.default import correct
 
         grades = load_grades(args)
-        options = _model_options(args) | {"weight": "weight" if args.weight else None}
+        options = _model_options(args)
     with progress(f"Correcting {len(grades):,} grades"):
         if "criterion" in grades:
             return grades, correct_criteria(
@@ -98,6 +98,7 @@ def _model_options(args: argparse.Namespace) -> dict[str, Any]:
         args.anchors, numeric=True, decimal=args.decimal, encoding=args.encoding
     )
     return {
+        "weight": "weight" if args.weight else None,
         "scale": args.scale,
         "disconnected": args.disconnected,
         "lower_is_better": args.lower_is_better,

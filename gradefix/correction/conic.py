@@ -103,12 +103,13 @@ def solve(form: Formulation) -> Solution:
     for attempt in range(MOST_PASSES):
         built = build(form, cut if attempt else None)
         accurate = built.program.solve()
-        corrected = form.space.corrected(built.maps.value)
+        maps, scores = np.asarray(built.maps.value), np.asarray(built.scores.value)
+        corrected = form.space.corrected(maps)
         clipped = corrected.clip(*form.clip)
         if not built.speaks_of_scores or np.allclose(
             np.where(np.isnan(cut), corrected, cut), clipped, 0, 1e-6
         ):
-            return Solution(built.maps.value, built.scores.value, "clarabel", accurate)
+            return Solution(maps, scores, "clarabel", accurate)
         cut = np.where(clipped != corrected, clipped, np.nan)
     raise SolverError(
         "The terms on scores could not be met together with clipping to the scale. "

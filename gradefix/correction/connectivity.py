@@ -78,7 +78,8 @@ def weak_links(network: Network) -> pd.DataFrame:
     links = []
     for component in nx.connected_components(tree):
         root = next(node for node in component if isinstance(node, int))
-        total, parts = sum(size[node] for node in component), defaultdict(list)
+        total = sum(size[node] for node in component)
+        parts: dict[Hashable, list[np.ndarray]] = defaultdict(list)
         for parent, child in reversed(list(nx.bfs_edges(tree, root))):
             if isinstance(child, tuple):
                 smaller = sorted([*parts[child], total - size[child]], key=lambda part: part.sum())[:-1]

@@ -4,13 +4,14 @@ The method is ours. A grader is always judged against the *other* graders of the
 heavy grader cannot confirm themself, and differs from the pool only as far as the data show that graders do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import erfcx
 
+from .credibility import Shrunk, shrink
 from .network import Network
-from .offsets import TINY, fit_offsets, offset_model, rounding_noise
+from .offsets import TINY, fit_offsets, offset_model
 
 ROUNDS = 3
 WIDEST_GAINS = 0.3  # the prior's standard deviation at most; a grader with many grades can go further
@@ -27,7 +28,8 @@ class Habits:
     """The estimates, in the units of the grades given. A ``_doubt`` or ``_spread`` is a variance.
 
     A doubt belongs to one grader's estimate. A spread is that of the pool of graders, or of the qualities
-    that one grader sees. ``left`` is the noise's degrees of freedom.
+    that one grader sees. ``left`` is the noise's degrees of freedom, of which ``optimism`` were spent on
+    fitting the gains and noises to these same grades.
     """
 
     offset: np.ndarray
@@ -36,42 +38,76 @@ class Habits:
     gain: np.ndarray
     gain_doubt: np.ndarray
     gain_spread: float
-    noise: np.ndarray
+    relative_noise: np.ndarray
+    pooled_noise: float
     quality: np.ndarray
     quality_spread: float
     left: float
+    optimism: float
+
+    @property
+    def noise(self) -> np.ndarray:
+        """Each grader's noise variance."""
+        return self.pooled_noise * self.relative_noise
 
 
-def learn(network: Network, grades: np.ndarray) -> Habits:
-    """Estimate the habits from standardised grades whose mean in each group is zero."""
-    j, size = network.grader, len(network.graders)
-    fit, spread, pooled = offset_model(network, grades)
-    own = grades - network.grader_mean(grades)[j]
-    variety = max(own @ own / max(len(grades) - size, 1) - pooled, 0.1 * pooled)
-    gain, gain_doubt, gain_spread, relative = np.ones(size), np.zeros(size), 0.0, np.ones(size)
-    ends, rounding = _ends(network), rounding_noise(grades)
-
-    def habits() -> Habits:
-        doubt = 1 / (fit.information + 1 / spread)
-        noise = pooled * relative
-        return Habits(
-            fit.offset, doubt, spread, gain, gain_doubt, gain_spread, noise, fit.quality, variety, fit.left
-        )
-
+def learn(network: Network, grades: np.ndarray, rounding: float) -> Habits:
+    """Estimate the habits from standardised grades whose mean in each group is zero, as in ``offset_model``."""
+    fit, spread, pooled = offset_model(network, grades, rounding)
+    own, ones = grades - network.grader_mean(grades)[network.grader], np.ones(len(network.graders))
+    habits = Habits(
+        offset=fit.offset,
+        offset_doubt=1 / (fit.information + 1 / spread),
+        offset_spread=spread,
+        gain=ones,
+        gain_doubt=0 * ones,
+        gain_spread=0.0,
+        relative_noise=ones,
+        pooled_noise=pooled,
+        quality=fit.quality,
+        quality_spread=max(own @ own / max(len(grades) - len(ones), 1) - pooled, 0.1 * pooled),
+        left=fit.left,
+        optimism=0.0,
+    )
+    ends = _ends(network)
     for _ in range(ROUNDS if fit.left >= 3 and pooled > 10 * TINY else 0):
-        evidence = _against_others(network, grades, habits(), ends)
-        typical, gain, gain_doubt, gain_spread = _gains(network, evidence, np.log(relative))
-        relative = _noises(network, evidence, typical - 1 + gain, gain, relative, pooled)
-
-        precision, gains = network.weight / (pooled * relative + gain_doubt * variety)[j], gain[j]
-        residual = grades - fit.offset[j] - gains * fit.quality[network.object]
-        reach = OUTLYING * np.sqrt((1 - 1 / network.panel)[network.object] / precision)
-        fit = fit_offsets(
-            network, grades - residual + residual.clip(-reach, reach), precision, gains, spread, fit.offset
+        evidence = _against_others(network, grades, habits, ends)
+        gains = _gains(network, evidence, habits)
+        gain = np.maximum(1 + gains.departure, LEAST_GAIN)
+        noises = _noises(network, evidence, habits, gain, gains.typical)
+        variances = np.exp(2 * noises.departure.clip(-3, 3))
+        variances /= np.average(variances, weights=network.workload)
+        habits = replace(
+            habits,
+            gain=gain,
+            gain_doubt=gains.doubt,
+            gain_spread=gains.spread,
+            relative_noise=(variances + COMMON_NOISE) / (1 + COMMON_NOISE),
+            optimism=gains.used + 2 * noises.used,
         )
-        residual = grades - fit.offset[j] - gains * fit.quality[network.object]
-        pooled = max((pooled * precision @ residual**2 + rounding) / max(fit.left, 1), 1e-8 * spread, TINY)
-    return habits()
+        habits = _refit_offsets(network, grades, habits, rounding)
+    return habits
+
+
+def _refit_offsets(network: Network, grades: np.ndarray, habits: Habits, rounding: float) -> Habits:
+    """One of Huber's steps for the offsets and qualities, and then the pool's noise."""
+    j, i, spread = network.grader, network.object, habits.offset_spread
+    precision = network.weight / (habits.noise + habits.gain_doubt * habits.quality_spread)[j]
+    gain = habits.gain[j]
+    expected = habits.offset[j] + gain * habits.quality[i]
+    reach = OUTLYING * np.sqrt((1 - 1 / network.panel)[i] / precision)
+    tamed = expected + (grades - expected).clip(-reach, reach)
+    fit = fit_offsets(network, tamed, precision, gain, spread, habits.offset)
+    residual = grades - fit.offset[j] - gain * fit.quality[i]
+    squares = habits.pooled_noise * (precision @ residual**2) + rounding
+    return replace(
+        habits,
+        offset=fit.offset,
+        offset_doubt=1 / (fit.information + 1 / spread),
+        pooled_noise=max(squares / max(fit.left, 1), 1e-8 * spread, TINY),
+        quality=fit.quality,
+        left=fit.left,
+    )
 
 
 @dataclass(frozen=True)
@@ -121,10 +157,8 @@ def _against_others(
     return _Evidence(grades, others, doubt, precision, np.maximum(1 - precision / total[j], 1e-9))
 
 
-def _gains(
-    network: Network, evidence: _Evidence, noisiness: np.ndarray
-) -> tuple[float, np.ndarray, np.ndarray, float]:
-    """The pool's regression on the others' view, each grader's gain and its doubt, and the gains' spread.
+def _gains(network: Network, evidence: _Evidence, habits: Habits) -> Shrunk:
+    """Each grader's regression on the others' view.
 
     Noise predicts gain, in a direction that the data decide: up where some graders magnify everything,
     and down where some are careless.
@@ -132,61 +166,26 @@ def _gains(
     leverage = evidence.precision * evidence.others
     information, support = leverage * evidence.others, leverage * evidence.grade
     known, found = network.by_grader(information) + TINY, network.by_grader(support)
-    trust = 1 / (1 + WIDEST_GAINS**2 * known)
-    centred = noisiness - np.average(noisiness, weights=trust * known)
-    certainty = trust * known @ centred**2 + TINY
-    trend = trust * found @ centred / certainty
-    expected = centred * trend**3 / (trend**2 + 1 / certainty)
+    trust, noisiness = 1 / (1 + WIDEST_GAINS**2 * known), np.log(habits.relative_noise)
+    noisiness -= np.average(noisiness, weights=trust * known)
+    certainty = trust * known @ noisiness**2 + TINY
+    trend = trust * found @ noisiness / certainty
+    expected = noisiness * trend**3 / (trend**2 + 1 / certainty)
     support -= expected[network.grader] * information
-    typical, departure, doubt, spread = _credibility(network, support, information, 1.0, WIDEST_GAINS)
-    return typical, np.maximum(1 + expected + departure, LEAST_GAIN), doubt, spread
+    gains = shrink(network, support, information, scatter=1.0, widest=WIDEST_GAINS)
+    return replace(gains, departure=gains.departure + expected)
 
 
 def _noises(
-    network: Network,
-    evidence: _Evidence,
-    fitted: np.ndarray,
-    gain: np.ndarray,
-    relative: np.ndarray,
-    pooled: float,
-) -> np.ndarray:
-    """Each grader's variance relative to the pool's: one scoring step on absolute residuals."""
+    network: Network, evidence: _Evidence, habits: Habits, gain: np.ndarray, typical: float
+) -> Shrunk:
+    """The logarithm of each grader's standard deviation, by one scoring step on absolute residuals."""
     j = network.grader
-    noise = (pooled * relative)[j] / network.weight
+    noise = habits.noise[j] / network.weight
     variance = noise + (gain**2)[j] * evidence.others_doubt
-    size = np.abs(evidence.grade - fitted[j] * evidence.others) / np.sqrt(variance * evidence.freedom)
-    size /= np.average(size, weights=evidence.freedom) + TINY
+    residual = evidence.grade - (typical - 1 + gain)[j] * evidence.others
+    size = np.abs(residual) / np.sqrt(variance * evidence.freedom)
+    size /= size @ evidence.freedom / evidence.freedom.sum() + TINY
     share = noise / variance
-    information = share**2 * evidence.freedom
-    support = share * evidence.freedom * (size - 1) + information * (np.log(relative) / 2)[j]
-    variances = np.exp(
-        2 * _credibility(network, support, information, np.pi / 2 - 1, WIDEST_NOISE)[1].clip(-3, 3)
-    )
-    return (variances / np.average(variances, weights=network.workload) + COMMON_NOISE) / (1 + COMMON_NOISE)
-
-
-def _credibility(
-    network: Network, support: np.ndarray, information: np.ndarray, least: float, widest: float
-) -> tuple[float, np.ndarray, np.ndarray, float]:
-    """Shrink each grader's ``sum(support) / sum(information)`` towards the pool's.
-
-    Returns the pool's value, each grader's departure from it with its doubt, and the departures' spread.
-    The spread comes from products of *different* grades by one grader, so heavy tails do not inflate it.
-    ``least`` is the scatter that Gaussian noise would give, and ``widest`` caps the spread's square root.
-    """
-    known = network.by_grader(information) + TINY
-    typical = support.sum() / known.sum()
-    residual = support - typical * information
-    found, squares, own = (network.by_grader(value) for value in (residual, residual**2, information**2))
-    pairs, products = np.maximum(known**2 - own, 0), found**2 - squares
-    spread, scatter = 0.0, max(squares.sum() / known.sum(), least)
-    for _ in range(4):
-        trust = (scatter + spread * known) ** -2
-        certainty = trust @ pairs + TINY
-        spread = max(trust @ products / certainty, 0)
-        scatter = max(
-            (squares.sum() - spread * own.sum()) / known.sum(), 0.3 * squares.sum() / known.sum(), least
-        )
-    spread = min(spread**3 / (spread**2 + 2 / certainty), widest**2)  # discounted by its own standard error
-    doubt = spread * scatter / (scatter + spread * known)
-    return typical, doubt * found / scatter, doubt, spread
+    support = share * evidence.freedom * (size - 1 + share * (np.log(habits.relative_noise) / 2)[j])
+    return shrink(network, support, share**2 * evidence.freedom, scatter=np.pi / 2 - 1, widest=WIDEST_NOISE)

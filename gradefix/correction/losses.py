@@ -114,7 +114,7 @@ class Huber(Loss):
 def _robust_noise(space: Space) -> float:
     """The standard deviation of the noise, from the residuals of an offset-only fit."""
     network = space.network
-    fit = offset_model(network, space.grades)[0]
+    fit = offset_model(network, space.grades, space.rounding)[0]
     residual = space.grades - fit.offset[network.grader] - fit.quality[network.object]
     panel = network.panel[network.object]
     return robust_deviation(residual[panel > 1] / np.sqrt(1 - 1 / panel[panel > 1]))

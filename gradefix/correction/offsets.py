@@ -55,11 +55,13 @@ def fit_offsets(
     return Offsets(offset, quality, information, used, len(grades) - len(quality) - used)
 
 
-def offset_model(network: Network, grades: np.ndarray) -> tuple[Offsets, float, float]:
-    """The offset-only fit, the variance of the offsets, and the variance of the noise."""
+def offset_model(network: Network, grades: np.ndarray, rounding: float) -> tuple[Offsets, float, float]:
+    """The offset-only fit, the variance of the offsets, and the variance of the noise.
+
+    ``rounding``, the squared error of one rounded grade, keeps a few that agree by luck from looking exact.
+    """
     spread, noise = _moments(network, grades)
     offset, ones = np.zeros(len(network.graders)), np.ones(len(grades))
-    rounding = rounding_noise(grades)
     for _ in range(MOST_ROUNDS):
         fit = fit_offsets(network, grades, network.weight / noise, ones, spread, offset)
         offset, before = fit.offset, spread / noise
@@ -71,12 +73,6 @@ def offset_model(network: Network, grades: np.ndarray) -> tuple[Offsets, float, 
         if change < 0.1 * before or change * fit.information.mean() * noise < 0.01:
             break
     return fit, spread, noise
-
-
-def rounding_noise(grades: np.ndarray) -> float:
-    """The squared error of one rounded grade. It keeps a few grades that agree by luck from looking exact."""
-    gaps = np.diff(np.unique(grades))
-    return float(gaps[gaps > 1e-9].min(initial=1.0)) ** 2 / 12
 
 
 def robust_deviation(residuals: np.ndarray) -> float:

@@ -34,8 +34,12 @@ def complete(asked: Model, network: Network) -> Model:
         return any(isinstance(term, kinds) for term in asked.constraints)
 
     slopes, shifts = learned(slope), learned(shift * space.unit)
-    strength = learned(FIRMNESS * network.workload * np.maximum(aim.weight, 1))
-    penalties = [ShrinkOffsets(strength, towards=shifts), ShrinkSlopes(strength, towards=slopes)]
+    strength = FIRMNESS * network.workload * np.maximum(aim.weight, 1)
+    within = 1 - np.var(network.group_mean(space.grades)[network.group][network.grader])
+    penalties = [
+        ShrinkOffsets(learned(strength), towards=shifts),
+        ShrinkSlopes(learned(strength * max(within, 1e-9)), towards=slopes),
+    ]
     constraints: list[Constraint] = []
     if space.slopes_each and not has(SlopeSum, Trusted):
         constraints.append(SlopeSum(mean=slopes, by="workload"))

@@ -33,7 +33,8 @@ class Space:
         self._low, self._width = network.scale[0], network.scale[1] - network.scale[0] or 1.0
         linked = maps.link(maps.inset((network.score - self._low) / self._width))
         varied = linked.max() > linked.min()
-        self._centre, self._spread = (linked.mean(), linked.std()) if varied else (linked[0], 1.0)
+        self._centre = float(linked.mean() if varied else linked[0])
+        self._spread = float(linked.std()) if varied else 1.0
         self.grades = (linked - self._centre) / self._spread
         self.unit = float(self._width * self._spread if maps.in_points else network.score.std() or 1.0)
         self._ends = self.grades.min(), self.grades.max()
@@ -94,6 +95,12 @@ class Space:
         """Each object's score."""
         size = len(self.network.objects)
         return Linear(sparse.eye_array(size, format="csr"), np.zeros(size), "scores")
+
+    @cached_property
+    def rounding(self) -> float:
+        """The variance that rounding gives a grade, from the smallest step between grades."""
+        steps = np.diff(np.unique(self.grades))
+        return float(steps[steps > 1e-9].min(initial=1.0)) ** 2 / 12
 
     @cached_property
     def _piece_means(self) -> np.ndarray:

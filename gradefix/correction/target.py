@@ -27,7 +27,7 @@ def target(space: Space) -> Target:
     network, j = space.network, space.network.grader
     level = network.group_mean(space.grades)[network.group]
     grades = space.grades - level[j]
-    habits = learn(network, grades)
+    habits = learn(network, grades, space.rounding)
     variance = habits.noise + habits.offset_doubt
     weight = (habits.gain**2 + habits.gain_doubt) / variance + 1 / (
         habits.quality_spread * network.panel.mean()

@@ -1,9 +1,10 @@
 """What every term of a model has in common."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from ..errors import InputError
 from ..ids import locate
 from ..text import count
 
-Numbers = Mapping[Any, float] | pd.Series
+Numbers: TypeAlias = Mapping[Any, float] | pd.Series
 
 
 class ById(Mapping[Hashable, float]):
@@ -112,7 +113,7 @@ class Term:
         lowest = value.series.min() if isinstance(value, ById) else value
         if (
             not isinstance(lowest, Real)
-            or not np.isfinite(lowest)
+            or not math.isfinite(lowest)
             or lowest < least
             or (strictly and lowest == least)
         ):

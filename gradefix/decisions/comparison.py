@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from ..correction.network import Network
 from ..correction.recipe import relearn
 from ..errors import CollapseError, InfeasibleError, InputError, SolverError, UnsupportedError
 
-Models = Mapping[Hashable, Model] | Sequence[Model] | Model
+Models = Mapping[Any, Model] | Sequence[Model] | Model
 Predictor = Callable[[Network, np.ndarray, np.ndarray], np.ndarray]
 
 MEAN, Z_SCORES = "plain mean", "z-scores"

@@ -28,6 +28,8 @@ class Posterior:
 
     Attributes
     ----------
+    noise
+        Each grader's noise variance, as it would be on new grades.
     own
         Each object's variance from the noise in its own grades.
     follow
@@ -38,7 +40,8 @@ class Posterior:
         network, j, size = space.network, space.network.grader, len(space.network.graders)
         self.space, self.aim = space, target(space)
         habits = self.aim.habits
-        self.precision = network.weight / habits.noise[j]
+        self.noise = habits.noise * habits.left / max(habits.left - habits.optimism, habits.left / 2)
+        self.precision = network.weight / self.noise[j]
         self.loading = self.precision * habits.gain[j]
         self.own = 1 / network.by_object(self.loading * habits.gain[j])
         self.quality = habits.quality * habits.quality_spread / (habits.quality_spread + self.own)
@@ -48,7 +51,7 @@ class Posterior:
 
         # Few graders leave the spread of their offsets in doubt too, so it is raised by its standard error.
         spread = habits.offset_spread + np.sqrt(2 / size) * (
-            habits.offset_spread + np.median(habits.noise / network.workload)
+            habits.offset_spread + np.median(self.noise / network.workload)
         )
         self.prior = np.repeat([1 / spread, 1 / (habits.gain_spread + 0.05**2)], size)
         plain, mixed, squared = (

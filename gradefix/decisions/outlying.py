@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..correction.fit import Fit
 from ..correction.flags import others_view
-from ..correction.offsets import robust_deviation, rounding_noise
+from ..correction.offsets import robust_deviation
 from ..errors import InputError
 from .doubt import one_fit
 
@@ -27,7 +27,7 @@ def outliers(fit: Fit, *, threshold: float = 3.0) -> pd.DataFrame:
     network, space, corrected = fit.network, fit.form.space, fit.outcome.corrected
     others, rest = others_view(network, corrected, space.weight)
     gap = (corrected - others) / space.unit * np.sqrt(rest * space.weight / (rest + space.weight))
-    z = gap / max(robust_deviation(gap[rest > 0]), np.sqrt(2 * rounding_noise(space.grades)))
+    z = gap / max(robust_deviation(gap[rest > 0]), np.sqrt(2 * space.rounding))
     furthest = np.maximum.reduceat(np.abs(z), network.starts[:-1])[network.object]
     rows = np.flatnonzero((np.abs(z) > threshold) & (np.abs(z) > furthest - 1e-6))
     rows = rows[np.argsort(-np.abs(z[rows]).round(6), kind="stable")]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from math import ceil, erfc, exp, pi, sqrt
 from numbers import Integral
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from ..text import count
 from .doubt import Doubt, doubt
 from .uncertainty import check_line, trusted_share
 
-Pairs = Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
+Pairs: TypeAlias = Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
 
 MODES = 8  # directions of shared doubt that are tracked, such as the level behind a weak link
 SHORTLIST = 30
@@ -84,7 +85,7 @@ class _Value:
 
     def __init__(self, fit: Fit, errors: Doubt, top: int | None, pass_mark: float | None) -> None:
         habits, scores = errors.posterior.aim.habits, fit.outcome.scores
-        self.noise = (habits.noise + errors.shift) / habits.gain**2
+        self.noise = (errors.posterior.noise + errors.shift) / habits.gain**2
         self.added = np.zeros(len(scores))
         self.variance, self.distance = errors.variance + 1e-12, None
         self.urgency = np.ones(len(scores))  # the worth of a small fall in variance
@@ -92,9 +93,7 @@ class _Value:
             share = trusted_share(fit, errors)
             expected = fit.better * (scores.mean() + share * (scores - scores.mean()))
             line = (
-                fit.better * pass_mark
-                if pass_mark is not None
-                else np.sort(expected)[::-1][top - 1 : top + 1].mean()
+                np.sort(expected)[::-1][top - 1 : top + 1].mean() if top else fit.better * (pass_mark or 0.0)
             )
             self.variance *= share
             self.distance = np.abs(expected - line) / errors.unit

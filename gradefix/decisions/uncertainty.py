@@ -67,7 +67,7 @@ def grader_errors(fit: Fit, *, seed: int = 0) -> pd.DataFrame:
     slope_se = np.sqrt(errors.gain) * np.maximum(slope, 1) / np.maximum(habits.gain, 0.5)
     offset_se = np.hypot(harshness_se, slope_se * network.grader_mean(network.score))
     table = fit.graders[["harshness", "slope", "offset"]]
-    noise = errors.posterior.space.unit * np.sqrt(habits.noise)
+    noise = errors.posterior.space.unit * np.sqrt(errors.posterior.noise)
     return table.assign(harshness_se=harshness_se, slope_se=slope_se, offset_se=offset_se, noise=noise)
 
 

@@ -1,0 +1,76 @@
+"""A plain function is a constraint or a penalty."""
+
+import cvxpy as cp
+import pandas as pd
+import pytest
+
+import gradefix as gf
+from gradefix import Model, SlopeSum
+
+BASE = Model(constraints=[SlopeSum()])
+
+
+def test_build_gives_a_plain_vectorised_problem(grades):
+    built = BASE.build(grades)
+    assert type(built.problem) is cp.Problem and len(built.problem.constraints) == 2
+    built.problem.solve(solver=cp.CLARABEL)
+    assert built.variables.score.value.tolist() == pytest.approx(
+        BASE.fit(grades).scores["score"].tolist(), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6, 1e9])
+def test_variables_are_in_the_users_units_and_ids(grades, unit):
+    df = grades.assign(score=grades["score"] * unit, grader=100 - grades["grader"].str[1:].astype(int))
+    grader, paper = df.loc[0, ["grader", "object"]]
+    rules = [
+        lambda v: v.slope[99] >= v.slope[98] + 0.5,
+        lambda v: v.offset[[97, 96]] == 0.25 * unit,
+        lambda v: [v.score["o3"] == 6 * unit, v.corrected[grader, paper] == 4 * unit],
+        lambda v: v.harshness[95] == -unit,
+    ]
+    fit = BASE.extend(constraints=rules).fit(df)
+    assert fit.graders["slope"][99] - fit.graders["slope"][98] >= 0.5 - 1e-6
+    found = [
+        *fit.graders["offset"][[97, 96]],
+        fit.scores["score"]["o3"],
+        fit.grades["corrected"][0],
+        fit.graders["harshness"][95],
+    ]
+    assert [value / unit for value in found] == pytest.approx([0.25, 0.25, 6, 4, -1], abs=1e-6)
+
+
+def test_functions_equal_the_built_in_terms(grades):
+    variance = grades["score"].var(ddof=0)
+    own = Model(
+        penalties=[lambda v: 4 * variance * cp.sum_squares(v.slope - 1)],
+        constraints=[lambda v: cp.mean(v.slope) == 1],
+    )
+    built_in = BASE.extend(penalties=[gf.ShrinkSlopes(4)])
+    pd.testing.assert_frame_equal(own.fit(grades).scores, built_in.fit(grades).scores, atol=1e-6)
+
+
+def test_other_columns_are_within_reach(grades):
+    df = grades.assign(track=(grades["object"].str[1:].astype(int) % 2).map({0: "even", 1: "odd"}))
+    by_object = [
+        lambda v: cp.mean(v.score[v.objects(track="even")]) == cp.mean(v.score[v.objects(track="odd")]) + 0.3
+    ]
+    by_grade = [lambda v: cp.mean(v.corrected[v.grades["track"] == "even"]) == 5]
+    means = [
+        BASE.extend(constraints=rules).fit(df).grades.groupby("track")["corrected"].mean()
+        for rules in (by_object, by_grade)
+    ]
+    assert [means[0]["even"] - means[0]["odd"], means[1]["even"]] == pytest.approx([0.3, 5])
+
+
+def test_terms_print_as_they_were_written_and_cannot_change():
+    model = Model(loss=gf.PNorm(1, consensus="free"), constraints=[gf.Trusted(["a"]), lambda v: v.slope >= 0])
+    assert repr(model) == (
+        "Model(maps=Affine(), loss=PNorm(1, consensus='free'), constraints=[Trusted(['a']), lambda v: v.slope >= 0])"
+    )
+    known = {"p": 1.0}
+    anchors = gf.Anchors(known)
+    known["q"] = 2.0
+    assert anchors == gf.Anchors({"p": 1}) and repr(anchors) == "Anchors({'p': 1.0})"
+    with pytest.raises(AttributeError):
+        model.loss = gf.Huber()
