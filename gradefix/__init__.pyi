@@ -53,3 +53,4 @@ from .decisions.suggestion import suggest as suggest
 from .decisions.uncertainty import grader_errors as grader_errors
 from .decisions.uncertainty import intervals as intervals
 from .decisions.uncertainty import top as top
+from .report.page import write_report as write_report
