@@ -8,8 +8,10 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
+from math import inf
 from pathlib import Path
 
+import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
@@ -19,9 +21,9 @@ from .sheet import Sheet, as_text
 
 Source = str | os.PathLike[str]
 
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-SAMPLE = 20_000  # characters from which the separator is found
+SAMPLE = 10_000  # characters from which the separator is found
 
 
 def read_sheets(path: Source, encoding: str | None = None) -> list[Sheet]:
@@ -61,10 +63,12 @@ def _load(path: Source) -> bytes:
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    import chardet
-
     if not encoding:
-        encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+        # Too few letters may be accented to judge by looks, so the first encoding that fits is taken.
+        fits = charset_normalizer.from_bytes(
+            data, cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False
+        )
+        encoding = min((fit.encoding for fit in fits), key=ENCODINGS.index, default=None)
     if not encoding:
         raise InputError("The file is not text or a workbook. Save it as CSV, xlsx, ods, JSON or Parquet.")
     try:

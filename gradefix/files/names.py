@@ -45,7 +45,7 @@ DERIVED = r"average|avg|mean|median|std|stdev|sd|deviation|variance|spread|rank|
 REMARK = r"comments?|notes|remarks?|reasons?|justification|feedback|date|time|timestamp|status|decision"
 FACT = "id|no|nr|number|year|age|budget|amount|requested|round|table|room|track|group|pages|phone|zip|place"
 QUALITY = (
-    r"(q|question|criterion|part|round) ?\d+|novelty|originality|clarity|impact|design|innovation|quality"
+    r"^(q|question|criterion|part|round) ?\d+|novelty|originality|clarity|impact|design|innovation|quality"
     "|creativity|presentation|feasibility|relevance|significance|soundness|technical|execution|communication"
 )
 

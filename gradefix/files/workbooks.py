@@ -4,7 +4,9 @@ import io
 import re
 import zipfile
 import zlib
+from typing import IO
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 import pandas as pd
 import python_calamine as calamine
@@ -32,7 +34,7 @@ def read_workbook(data: bytes) -> list[Sheet]:
             for tab in book.sheets_metadata
             if tab.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, RuntimeError) as error:
         raise InputError(
             f"The file cannot be opened as a workbook ({error}). "
             "Unpack it if it is an archive, or save it as CSV or xlsx without a password."
@@ -43,12 +45,39 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
     """Refuse a small file that would unpack into a huge one, or whose last cell is far from its first."""
     check_size(sum(part.file_size for part in archive.infolist()), "bytes when unpacked")
     for name in archive.namelist():
-        if name.startswith("xl/worksheets/"):
+        measure = _ods_area if name == "content.xml" else name.startswith("xl/worksheets/") and _xlsx_area
+        if measure:
             with archive.open(name) as part:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', part.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                check_size(columns * int(corner[2]), "cells in one sheet")
+                check_size(measure(part), "cells in one sheet")
+
+
+def _xlsx_area(part: IO[bytes]) -> int:
+    corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', part.read(4096))
+    if not corner:
+        return 0
+    return int(corner[2]) * sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+
+
+def _ods_area(part: IO[bytes]) -> int:
+    """The most cells up to a sheet's last value. A row or a cell may say that it repeats many times."""
+    largest = row = column = width = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal largest, row, column, width
+        if tag == "table:table":
+            row = width = 0
+        elif tag == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                width = max(width, column)
+                largest = max(largest, row * width)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(part)
+    return largest
 
 
 def _cells(book: calamine.CalamineWorkbook, name: str, merges: bool) -> pd.DataFrame:

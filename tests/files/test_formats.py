@@ -34,7 +34,7 @@ def workbook(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(("separator", "decimal", "end"), [",.\n", ";,\r", ("\t", ",", "\r\n"), ",,\n"])
 def test_text_in_any_western_locale(saved, encoding, separator, decimal, end):
     text = FRAME.to_csv(index=False, sep=separator, decimal=decimal, lineterminator=end)

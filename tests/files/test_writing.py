@@ -32,10 +32,10 @@ def test_csv_keeps_formulas_as_text_and_numbers_exact(tmp_path):
 def test_xlsx_has_text_cells_and_number_cells(tmp_path):
     write_tables(tmp_path / "OUT.XLSX", TABLES)
     book = CalamineWorkbook.from_filelike((tmp_path / "OUT.XLSX").open("rb"))
-    _, *rows = book.get_sheet_by_name("scores").to_python()
+    _, *rows = book.get_sheet_by_name("scores", load_merged_cells=False).to_python()
     assert [row[0] for row in rows] == IDS
     assert [row[1] for row in rows[:3]] == [pytest.approx(-0.3), "", 0]
-    assert book.get_sheet_by_name("settings").to_python() == [
+    assert book.get_sheet_by_name("settings", load_merged_cells=False).to_python() == [
         ["=name", "value"],
         ["a", True],
         ["b", "(1, 5)"],
