@@ -9,18 +9,16 @@ function explain(ledger, place) {
   const grades = end - first;
 
   const lines = [[points(ledger.rawMean[place]), `The plain mean of ${counted(grades, "grade")}`, "total"]];
-  for (let review = first; review < end; review++) {
-    const who = ledger.names?.[ledger.grader[review]] ?? `Reviewer ${review - first + 1}`;
-    const gain = ledger.direction[review] * ledger.better;
-    const fate = gain
-      ? `counts as ${points(ledger.countsAs[review])}, as such a grade from them is ${gain > 0 ? "harsh" : "generous"}`
-      : "stands";
-    const said = `${who} gave ${ledger.gave[review]}, which ${fate}${basis(ledger.fewShared[review])}`;
-    lines.push([signed(ledger.correction[review]), said, "step"]);
+  for (let position = first; position < end; position++) {
+    const review = reviewAt(ledger, position);
+    const who = review.grader ?? `Reviewer ${position - first + 1}`;
+    const manner = review.gain > 0 ? "harsh" : "generous";
+    const fate = review.gain ? `counts as ${points(review.countsAs)}, as such a grade from them is ${manner}` : "stands";
+    lines.push([signed(review.correction), `${who} gave ${review.gave}, which ${fate}${basis(review.fewShared)}`, "step"]);
     if (grades > 1) {
       const equal = Math.round(100 / grades);
-      const weighed = `and this grade is ${ledger.share[review]}% of the average, where an equal share is ${equal}%`;
-      lines.push([signed(ledger.weighting[review]), weighed, "aside"]);
+      const weighed = `and this grade is ${review.share}% of the average, where an equal share is ${equal}%`;
+      lines.push([signed(review.weighting), weighed, "aside"]);
     }
   }
   const other = ledger.other[place];
@@ -28,10 +26,17 @@ function explain(ledger, place) {
   return [...lines, [points(ledger.score[place]), "The score", "total"]];
 }
 
+/** One review's figures, from the columns that `_coded` in ledger.py describes. */
+function reviewAt(ledger, position) {
+  const digit = (place) => place.charCodeAt(position) - "0".charCodeAt(0);
+  const value = ({ values, places }) => values[places.reduce((code, place) => 64 * code + digit(place), 0)];
+  return Object.fromEntries(Object.entries(ledger.reviews).map(([name, column]) => [name, value(column)]));
+}
+
 /** A warning where a correction rests on very few objects. A negative number means that there are enough. */
 function basis(shared) {
   if (shared < 0) return "";
-  if (shared === 0) return " (they shared no work with another grader)";
+  if (shared === 0) return " (they shared no work with another reviewer)";
   return ` (this rests on ${counted(shared, "shared piece")} of work alone)`;
 }
 
