@@ -29,15 +29,20 @@ def refinement_if_better(answers: Answers, means: Means) -> Refinement | None:
 
 
 def _pattern(answers: Answers, means: Means) -> float:
-    """The strongest pattern that the means leave unexplained, where pure noise gives about 1."""
-    residual = means.residual / np.sqrt(answers.workload[answers.worker])
-    lengths = np.sqrt(answers.by_task(residual**2))
-    varied = lengths > 1e-9
-    if not varied.any():
+    """The strongest pattern that the means leave unexplained, where pure noise gives about 1.
+
+    Rows and then columns are scaled to unit length, so that a busy or an erratic worker makes no pattern.
+    """
+    residual, sides = means.residual, []
+    for line in answers.worker, answers.task:
+        lengths = np.sqrt(np.bincount(line, residual**2))
+        varied = lengths > 1e-9
+        residual = residual / np.where(varied, lengths, np.inf)[line]
+        sides.append(varied.sum())
+    if not residual.any():
         return 0.0
-    scaled = answers.matrix(residual / np.where(varied, lengths, np.inf)[answers.task])
-    top = svds(scaled, k=1, tol=1e-3, return_singular_vectors=False, rng=0).item()
-    return top / (1 + np.sqrt(varied.sum() / np.count_nonzero(answers.workload)))
+    top = svds(answers.matrix(residual), k=1, tol=1e-3, return_singular_vectors=False, rng=0).item()
+    return top / (1 + np.sqrt(sides[1] / sides[0]))
 
 
 def _contradicted(answers: Answers, means: Means, refined: Refinement) -> bool:

@@ -16,11 +16,12 @@ MOST_CELLS = 50_000_000  # in one dense matrix: 400 MB
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """``values`` is NaN where unseen. An array's ids are its positions."""
+    """``values`` is NaN where unseen. ``framed`` marks a DataFrame; an array's ids are its positions."""
 
     values: np.ndarray
     workers: pd.Index
     tasks: pd.Index
+    framed: bool
 
 
 def take_matrix(data: Any, what: str = "scores") -> Matrix:
@@ -39,7 +40,7 @@ def take_matrix(data: Any, what: str = "scores") -> Matrix:
         if ids.has_duplicates:
             twice = listing(ids[ids.duplicated()].unique())
             raise InputError(f"The {what} list the {noun} {twice} more than once. Give each {noun} one id.")
-    return Matrix(values, workers, tasks)
+    return Matrix(values, workers, tasks, framed=frame is data)
 
 
 def numbers(data: Any, what: str) -> np.ndarray:
@@ -114,8 +115,3 @@ def check_cells(workers: int, tasks: int) -> None:
             f"A full matrix of {workers:,} workers by {tasks:,} tasks is past the limit of {MOST_CELLS:,} "
             "cells. Use fewer tasks, or do without the fit and its plot: ranks need no full matrix."
         )
-
-
-def dressed(values: np.ndarray, workers: pd.Index, tasks: pd.Index, *, framed: bool) -> Any:
-    """A result in the kind that the user gave: a DataFrame or an array."""
-    return pd.DataFrame(values, workers, tasks, copy=False) if framed else values

@@ -45,8 +45,9 @@ class Projection:
             self.centre, self.spread = scores.mean(), scores.std() if np.ptp(scores) else 1.0
             fitted = self.centre + self.spread * self.variable
             weights = weights / weights[self.seen].mean()
-        labelled = Labelled(fitted, matrix.workers, matrix.tasks)
-        self.own_rules = [_own_rule(function, place, labelled) for place, function in enumerate(constraints)]
+        if matrix.framed:
+            fitted = Labelled(fitted, matrix.workers, matrix.tasks)
+        self.own_rules = [_own_rule(function, place, fitted) for place, function in enumerate(constraints)]
         self.rules = [*self._order_rules(), *self._bound_rules(), *self.own_rules]
         self.program = self._closest(matrix.values, weights, p)
 
@@ -93,7 +94,7 @@ class Projection:
         return [rule(f"bounds=({low:g}, {high:g})", sides)] if sides else []
 
 
-def _own_rule(function: Callable[[Any], object], place: int, fitted: Labelled) -> Rule:
+def _own_rule(function: Callable[[Any], object], place: int, fitted: cp.Expression) -> Rule:
     if not callable(function):
         raise InputError(
             f"constraints[{place}] must be a function of the fitted matrix, such as lambda m: m[0, 0] >= 0."

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..norms import check_power
 from .least_squares import least_squares
-from .matrix import Bounds, Matrix, check_cells, dressed, take_bounds, take_matrix, take_weights
+from .matrix import Bounds, Matrix, check_cells, take_bounds, take_matrix, take_weights
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -122,7 +122,7 @@ def _fit(
         fit = least_squares(matrix.values, take_weights(weights, matrix), model, take_bounds(bounds))
     else:
         fit = _projection(model, matrix, weights, bounds, p, constraints, standardise=True).solve()
-    return dressed(fit, matrix.workers, matrix.tasks, framed=isinstance(Y, pd.DataFrame))
+    return pd.DataFrame(fit, matrix.workers, matrix.tasks, copy=False) if matrix.framed else fit
 
 
 def _problem(

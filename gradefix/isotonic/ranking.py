@@ -17,7 +17,7 @@ from ..text import count, listing
 from .answers import Answers, take_answers
 from .choice import refinement_if_better
 from .least_squares import AXES, least_squares
-from .matrix import Bounds, check_cells, dressed, take_bounds
+from .matrix import Bounds, check_cells, take_bounds
 from .means import Means, fit_means
 from .refinement import refine, starting_merit
 from .ties import tiers
@@ -80,8 +80,9 @@ class Ranking:
         """
         check_cells(*self.answers.shape)
         fit = least_squares(*self.answers.pooled(*self._levels), self.model, self._bounds)
-        return dressed(
-            fit[np.ix_(*self._levels)], self.answers.workers, self.answers.tasks, framed=self._framed
+        fit = fit[np.ix_(*self._levels)]
+        return (
+            pd.DataFrame(fit, self.answers.workers, self.answers.tasks, copy=False) if self._framed else fit
         )
 
 

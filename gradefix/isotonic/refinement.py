@@ -24,8 +24,9 @@ PASSES = 10  # the second half of them is averaged
 FOLDS = 5
 TASK_GROUPS = 20
 CHANCE_ENERGY = 2.5  # about what a monotone curve gains on pure noise, in noise variances
-NOISE_POOLING = 50  # imagined answers that pull a task's noise towards that of all tasks
+NOISE_POOLING = 50  # imagined answers that pull a task's or a worker's noise towards the usual
 STEADYING = 0.2  # imagined answers on the curve, as a share, so that a stray answer in a gap bends little
+LEAST_STEADINESS = 0.3  # or a worker far above the rest would be ignored, and so fitted ever worse
 INERTIA = 1e-3  # workers whom the curves cannot separate keep their order
 
 
@@ -71,34 +72,38 @@ class Evidence:
 
 
 def refine(answers: Answers, means: Means) -> Refinement:
-    """Start from the row means. The scores must be standardised."""
+    """Start from the row means. The scores must be standardised.
+
+    An answer's variance is its task's ``noise`` over its worker's ``steadiness``. Both are learned here.
+    """
     scores, seen = answers.matrix(answers.score - means.level), answers.seen
+    squares = scores.power(2)
     size = min(GRID, len(answers.workers))
     groups = (positions(means.ease.value) * TASK_GROUPS).astype(int)
-    noise = np.full(len(answers.tasks), means.noise)
-    squares = scores.power(2).sum(axis=0)
+    noise, steadiness = np.full(len(answers.tasks), means.noise), np.ones(len(answers.workers))
     place = positions(starting_merit(answers, means))
     history = []
     for _ in range(PASSES):
-        nearness = _nearness(place, size)
-        evidence = Evidence(seen.T @ nearness, scores.T @ nearness, means.ease.shrinkage)
+        weights = _nearness(place, size) * steadiness[:, None]
+        evidence = Evidence(seen.T @ weights, scores.T @ weights, means.ease.shrinkage)
         shared = _shared_curves(evidence, groups, noise)
-        belief, errors = np.empty_like(nearness), squares.copy()
+        belief, misfit, errors = np.empty_like(weights), np.empty_like(weights), steadiness @ squares
         folds = tiers(place) % FOLDS
         for fold in np.unique(folds):
-            inside = folds == fold
-            their_scores, their_seen = scores[inside], seen[inside]
-            others = evidence.without(their_seen.T @ nearness[inside], their_scores.T @ nearness[inside])
+            own = folds == fold
+            own_scores, own_seen = scores[own], seen[own]
+            others = evidence.without(own_seen.T @ weights[own], own_scores.T @ weights[own])
             curves = _own_curves(others, shared, noise)
             slopes = curves / noise[:, None]
-            belief[inside] = chances = softmax(
-                their_scores @ slopes - their_seen @ (slopes * curves) / 2, axis=1
-            )
-            errors += np.sum(
-                curves * (curves * (their_seen.T @ chances) - 2 * (their_scores.T @ chances)), axis=1
-            )
-        pooled = max(errors.sum() / len(answers.score), LEAST_NOISE)
-        noise = (errors + NOISE_POOLING * pooled) / (answers.turnout + NOISE_POOLING)
+            misfit[own] = own_seen @ (slopes * curves) - 2 * (own_scores @ slopes)
+            belief[own] = softmax(-misfit[own] * steadiness[own, None] / 2, axis=1)
+            placed = belief[own] * steadiness[own, None]
+            errors += np.sum(curves * (curves * (own_seen.T @ placed) - 2 * (own_scores.T @ placed)), axis=1)
+        scatter = _variances(squares @ (1 / noise) + np.sum(belief * misfit, axis=1), answers.workload)
+        noise, steadiness = (
+            _variances(errors, answers.turnout),
+            np.maximum(scatter.mean() / scatter, LEAST_STEADINESS),
+        )
         history.append(belief @ _grid(size) + INERTIA * place)
         place = positions(history[-1])
     return Refinement(np.mean(history[PASSES // 2 :], axis=0), belief, _own_curves(evidence, shared, noise))
@@ -109,6 +114,12 @@ def starting_merit(answers: Answers, means: Means) -> np.ndarray:
     residuals = answers.matrix(means.residual)
     likeness = positions(residuals @ (means.ability.value @ residuals) / len(answers.score))
     return positions(tiers(means.ability.value) + likeness)
+
+
+def _variances(errors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Mean squared errors from their totals, pulled towards the overall mean."""
+    overall = max(errors.sum() / counts.sum(), LEAST_NOISE)
+    return (errors + NOISE_POOLING * overall) / (counts + NOISE_POOLING)
 
 
 def _grid(size: int) -> np.ndarray:

@@ -126,7 +126,7 @@ def test_an_idle_constraint_changes_nothing(fit):
 
 
 def test_unseen_cells_obey_constraints_and_stay_near_their_fill():
-    fitted = isotonic_fit([[NAN], [0], [NAN], [4], [NAN]], constraints=[lambda m: m[2, 0] >= 3])
+    fitted = isotonic_fit([[NAN], [0], [NAN], [4], [NAN]], constraints=[lambda m: m[-3, 0] >= 3])
     assert_allclose(fitted.ravel(), [0, 0, 3, 4, 4], atol=5e-3)
 
 

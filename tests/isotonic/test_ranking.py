@@ -58,6 +58,16 @@ def test_the_refinement_beats_row_means_where_tasks_differ(ability, gain, draw):
     assert plain > gain * ours
 
 
+def test_erratic_workers_do_not_lead_the_default_astray():
+    random, ours, plain = np.random.default_rng(0), 0, 0
+    ability = shuffled(ADDITIVE[::2, ::3])
+    for _ in range(8):
+        scores = random.normal(ability, random.lognormal(-1, 0.7, (len(ability), 1)))
+        ours += simulate.ranking_loss(ability, rank_workers(scores).order)
+        plain += simulate.ranking_loss(ability, np.argsort(scores.mean(axis=1)))
+    assert ours < 1.05 * plain
+
+
 def test_a_taste_for_one_answer_is_not_taken_for_ability():
     taste = np.random.default_rng(0).uniform(-0.35, 0.35, RANK.shape) * np.where(EASE < 0.5, 1, -1)
     assert rank_workers(simulate.bernoulli_answers(0.4 + 0.2 * RANK + taste)).method == "means"
