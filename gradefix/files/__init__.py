@@ -2,5 +2,5 @@
 
 Reading goes one way. ``formats`` turns a file into sheets of text, ``table`` finds each sheet's header,
 ``columns`` and ``layouts`` decide which cells hold what, ``entries`` lists them one to a row, and ``cells``
-makes numbers of them. ``grades``, ``votes``, ``answers`` and ``keyed`` are the readers built on those steps.
+makes numbers of them. ``reader`` runs those steps for ``grades``, ``votes`` and ``answers``.
 """

@@ -1,16 +1,8 @@
 """The account of how a file was read."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
-import pandas as pd
-
 from ..text import count, listing
-from .names import words
-
-MOST_SPELLINGS = 3_000  # more ids than this are compared for case and spacing only
 
 
 class Skipped(NamedTuple):
@@ -71,29 +63,3 @@ class Account(NamedTuple):
 
     def __deepcopy__(self, memo: object) -> "Account":
         return self  # pandas copies a frame's attrs at every step
-
-
-def lookalikes(ids: pd.Index) -> list[tuple[str, ...]]:
-    """Groups of distinct ids that differ only in case, spacing, accents, word order or one letter."""
-    if len(ids) > MOST_SPELLINGS:
-        folded = ids.str.lower().str.replace(" ", "").str.lstrip("0")
-        shared = folded.duplicated(keep=False)
-        pairs = list(zip(folded[shared], ids[shared], strict=True))
-    else:
-        pairs = [(spelling, name) for name in ids.tolist() for spelling in set(_spellings(name))]
-    groups = defaultdict(list)
-    for spelling, name in pairs:
-        groups[spelling].append(name)
-    # Many ids one letter apart are a series, such as TeamA, TeamB and TeamC.
-    alike = [group for spelling, group in groups.items() if 1 < len(group) <= (2 if "\0" in spelling else 99)]
-    return sorted({tuple(sorted(group)) for group in alike})
-
-
-def _spellings(name: str) -> Iterator[str]:
-    plain = re.sub(r"\b0+(?=\d)", "", words(name.lower().removesuffix(".0"))) or name
-    yield re.sub(r"(?<!\d) | (?!\d)", "", plain)
-    if not re.search(r"\d", plain):
-        yield "".join(sorted(plain.split()))
-    yield "\0" + plain
-    for word in re.finditer(r"[^\W\d]{4,}", plain):
-        yield from ("\0" + plain[:place] + plain[place + 1 :] for place in range(*word.span()))

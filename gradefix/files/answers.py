@@ -8,8 +8,8 @@ import pandas as pd
 from ..errors import TooLargeError
 from ..text import count
 from .cells import Levels
-from .entries import read_entries
 from .formats import Source
+from .reader import read_entries
 from .request import Request
 
 MOST_CELLS = 100_000_000
@@ -49,8 +49,10 @@ def read_answers(
         If the file is ambiguous, a cell is not a number, or the matrix would be too large to hold.
     """
     named = {"worker": worker, "task": task, "score": score}
-    request = Request("worker", "task", "score", "worker", named, wide, levels, decimal, RIGHT_OR_WRONG)
-    answers = read_entries(path, request, "answer", sheet=sheet, encoding=encoding, keep_blanks=True)
+    request = Request(
+        "worker", "task", "score", "worker", named, wide, levels, decimal, RIGHT_OR_WRONG, keep_blanks=True
+    )
+    answers = read_entries(path, request, "answer", sheet=sheet, encoding=encoding)
     (rows, workers), (columns, tasks) = pd.factorize(answers.worker), pd.factorize(answers.task)
     if len(workers) * len(tasks) > MOST_CELLS:
         raise TooLargeError(

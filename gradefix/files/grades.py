@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from .cells import Levels
-from .entries import read_entries
 from .formats import Source
+from .reader import read_entries
 from .request import Request
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 from ..errors import InputError
 from . import columns
 from .cells import numbers
-from .entries import clean_ids, clean_labels
 from .formats import Source, read_sheets
 from .names import ROLES
+from .spelling import clean_ids, clean_labels
 from .table import NotHereError, Table, choose_tables, quoted
 from .totals import named_as_total
 

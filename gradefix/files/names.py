@@ -56,10 +56,11 @@ TOTAL = (
     "|summe|gesamt|mittelwert|durchschnitt|moyenne|somme|promedio|totale|totaal|gemiddelde)s? "
     f"(({SCORE})s?|per .*)?"
 )
+VERDICT = f"(overall|final|combined|consensus|aggregate|result|ø) ({SCORE})?"  # never a grader
 MAYBE_TOTAL = "sum|max(imum)?|min(imum)?|media|overall|all"  # also people's and teams' names
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**17)
 def words(name: str) -> str:
     """``words("ReviewerName #")`` is "reviewer name no"."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.replace("#", " no ")))
@@ -73,8 +74,18 @@ def key(name: str) -> str:
 
 def is_named(name: str, pattern: str) -> re.Match[str] | None:
     """Match a whole name, with or without an aside such as "(1-10)", "/10" or "out of 10"."""
-    bare = re.sub(r"\(.*\)|\[.*\]|(/|out of) ?\d+|\d+ ?(-|to) ?\d+$", "", name, flags=re.IGNORECASE)
-    return re.fullmatch(pattern, key(name), re.VERBOSE) or re.fullmatch(pattern, key(bare), re.VERBOSE)
+    whole, bare = _keys(name)
+    return _compiled(pattern).fullmatch(whole) or _compiled(pattern).fullmatch(bare)
+
+
+@lru_cache(maxsize=2**17)
+def _keys(name: str) -> tuple[str, str]:
+    return key(name), key(re.sub(r"(?i)\(.*\)|\[.*\]|(/|out of) ?\d+|\d+ ?(-|to) ?\d+$", "", name))
+
+
+@lru_cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE)
 
 
 def mentions(name: str, *patterns: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from .cells import Levels
 from .table import Table, listed
@@ -20,6 +21,13 @@ class Request:
     levels: Levels | None = None
     decimal: str | None = None
     scales: Sequence[Levels] = ()  # word scales that need no option
+    keep_blanks: bool = False  # list a missing score as NaN
+    numeric: ClassVar = ("score", "weight")
+
+    @property
+    def roles(self) -> list[str]:
+        """The roles that an entry may have, in order."""
+        return [self.who, self.what, self.value, "criterion", "weight"]
 
     @property
     def choices(self) -> dict[str, list[str]]:

@@ -25,6 +25,9 @@ def find_totals(table: Table, entries: pd.DataFrame, request: Request) -> np.nda
         totals |= blank & entries.index.isin(cells.index[labelled.any(axis=1)])
     if request.value == "label":
         return totals
+    if "criterion" in entries and len(request.choices.get("score", ())) < 2:
+        criteria = entries.criterion.cat.categories
+        totals |= entries.criterion.isin(criteria[named_as_total(criteria)]).to_numpy()
     for role in (request.who, request.what):
         ids = entries[role].cat.categories
         suspects = ids[named_as_total(ids, f"{TOTAL}|{MAYBE_TOTAL}|")]

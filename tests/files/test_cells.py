@@ -46,8 +46,8 @@ def test_missing_scores_are_skipped_and_counted_and_zero_is_not(read):
     grades = read("grader,object,score | A,p,0 | B,p, | C,p,N/A | D,p,COI | E,p,-")
     assert grades.score.tolist() == [0]
     assert str(grades.attrs["account"]).splitlines()[2:] == [
-        "Skipped 3 rows marked 'N/A', 'COI' and '-' (rows 4, 5, 6).",
         "Skipped 1 row with a blank score (row 3).",
+        "Skipped 3 rows marked 'N/A', 'COI' and '-' (rows 4, 5, 6).",
     ]
 
 

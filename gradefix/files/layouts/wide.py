@@ -46,7 +46,7 @@ def wide_layout(table: Table, request: Request, found: dict[str, list[str]]) -> 
         )
     if not picked and request.who == "grader":
         _refuse_strays(table, values, heading)
-    if unused := [name for name in table.cells if name not in keys and name not in values]:
+    if unused := list(table.cells.columns.difference(keys + values, sort=False)):
         table.notes.append(f"Not read as {heading}s: {quoted(unused, 8)}.")
     return Layout({role: ids, request.value: values} | criterion, heading)
 
@@ -74,7 +74,7 @@ def _row_role(table: Table, request: Request, found: dict[str, list[str]]) -> st
 def _value_columns(table: Table, request: Request, role: str, keys: list[str]) -> list[str]:
     def is_aside(name: str) -> bool:
         return bool(
-            is_named(name, rf"{names.TOTAL}|column \d+")
+            is_named(name, rf"{names.TOTAL}|{names.VERDICT}|column \d+")
             or any(is_named(name, pattern) for pattern in ROLES[role])
             or mentions(name, names.CONFIDENCE, names.DERIVED, names.REMARK)
             or re.search(rf"\b({names.FACT})$", words(name))
@@ -99,7 +99,7 @@ def _is_matrix(
         return False
     if who and what and not columns.same_groups(table, who[0], what[0]):
         return False
-    if any(name in values and words(name) != "mark" for name in found[request.value]):  # Mark may be a judge
+    if {words(name) for name in set(values) & set(found[request.value])} - {"mark"}:  # Mark may be a judge
         return False
     if request.who == "grader" and any(mentions(name, names.QUALITY) for name in values):
         return False
