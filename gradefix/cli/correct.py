@@ -24,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="OUT",
         help="write the scores to .csv (- is standard output), or every table to .xlsx or .json",
     )
-    add("--intervals", action="store_true", help="add 90%% intervals for scores and ranks to the output")
+    add("--intervals", action="store_true", help="add 90%% intervals and standard errors")
     add("--report", metavar="OUT.html", help="write a report that needs no statistics to read")
     add("--hide-graders", action="store_true", help="keep graders' names out of the report")
     add_line_options(parser)
@@ -34,17 +34,18 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Read the grades, correct them, and print and write the results."""
     from ..decisions.doubt import one_fit
-    from ..decisions.uncertainty import intervals, top
+    from ..decisions.uncertainty import grader_errors, intervals, top
     from ..files.writing import check_output, write_tables
     from .results import show_result
 
     check_output(args.output, [args.file, args.anchors])
     check_output(args.report, [args.file, args.anchors], [".html", ".htm"])
     grades, result = load_and_correct(args)
-    scores, line = result.scores, None
+    scores, line, errors = result.scores, None, None
     with progress("Measuring the uncertainty"):
         if args.intervals:
             scores = scores.join(intervals(one_fit(result)).drop(columns=["score", "rank"]))
+            errors = grader_errors(one_fit(result)).drop(columns=["harshness", "slope", "offset"])
         if args.top is not None or args.pass_mark is not None:
             line = top(one_fit(result), args.top, pass_mark=args.pass_mark)
             scores = scores.join(line[["probability", "was", "now", "moved"]])
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
             tables = {"scores": scores.sort_values("rank", kind="stable")}
             if args.output.lower().endswith((".xlsx", ".json")):
                 tables |= {
-                    "graders": result.graders,
+                    "graders": result.graders if errors is None else result.graders.join(errors),
                     "grades": result.grades,
                     "settings": _settings(args, grades, result),
                 }

@@ -32,6 +32,7 @@ def show_result(result: Fit | Combined, line: pd.DataFrame | None = None) -> Non
     )
 
     graders = result.graders[["harshness", "slope", "weight", "grades"]]
+    graders = graders.assign(**{name: graders[name].map("{:6.2f}".format) for name in ("slope", "weight")})
     harshness = graders["harshness"].round(result.digits)
     _show_any(
         "Harshest graders (points too severe)", graders[harshness > 0].nlargest(SHOWN, "harshness"), result

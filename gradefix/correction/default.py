@@ -67,9 +67,9 @@ def correct(
     Examples
     --------
     >>> import pandas as pd
-    >>> df = pd.DataFrame({"grader": list("AAABBB"), "object": list("pqrpqs"), "score": [3, 5, 4, 5, 7, 5]})
-    >>> correct(df).scores["rank"].to_dict()
-    {'p': 3, 'q': 1, 'r': 2, 's': 4}
+    >>> df = pd.DataFrame({"grader": list("AAABBB"), "object": list("pqrpqs"), "score": [3, 5, 4, 5, 7, 4]})
+    >>> correct(df).scores["score"].round(1).to_dict()  # r and s both got a 4, but B is more lenient
+    {'p': 4.0, 'q': 6.0, 'r': 5.0, 's': 3.0}
     """
     asked = Model(maps=maps, loss=loss, constraints=constraints)
     if anchors is not None and len(anchors):

@@ -108,6 +108,8 @@ def explain(fit: Fit, object: Hashable, *, names: bool = False) -> Explanation:
         "Each reviewer is compared with the others who graded the same work. A grade is corrected to what",
         "a typical reviewer would have given, and weighs more if its reviewer usually agrees with the others.",
     ]
+    if not np.isnan(fit.form.known).all():
+        lines.append("All grades were also moved to agree with some work whose scores were fixed in advance.")
     return Explanation(object, raw_mean, reviews, float(other), score, "\n".join(map(printable, lines)))
 
 
