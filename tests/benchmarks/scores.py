@@ -1,0 +1,93 @@
+"""The speed and memory of correcting scores, against their targets.
+
+python tests/benchmarks/scores.py [PART ...] [--data DIR]
+"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import peers
+import shapes
+from harness import alone, main, peak_megabytes, seconds, show
+
+import gradefix as gf
+
+
+def correct(df, **options):
+    """The default, with all three of its tables."""
+    fit = gf.correct(df, disconnected="separate", **options)
+    return fit.scores, fit.graders, fit.grades
+
+
+def against_peers(args):
+    """Target: ten times GPBoost's speed, and twenty times at a million grades."""
+    sets = {f"{size:,} simulated": shapes.grades("mixed", size) for size in (10_000, 200_000, 1_000_000)}
+    if args.data:
+        sets["InstEval"] = pd.read_csv(args.data / "insteval" / "grades.csv")
+    rows = {}
+    for name, df in sets.items():
+        ours, theirs = seconds(partial(correct, df), 3), peers.gpboost(df)
+        slow = peers.lme4(df) if len(df) < 100_000 else None
+        rows[name] = {
+            "gradefix": ours,
+            "GPBoost": theirs,
+            "lme4": slow,
+            "times GPBoost's speed": theirs and theirs / ours,
+        }
+    show("Seconds to correct", rows)
+
+
+def measured(shape, size):
+    df = shapes.grades(shape, size)
+    return {"s": seconds(partial(correct, df), 1 if size > 2e6 else 3), "MB": peak_megabytes()}
+
+
+def growth(args):
+    """Targets: 15 times the time for 10 times the grades; 5 times for a chain; 1 GB, and 6 GB at ten million."""
+    cases = [(shape, size) for shape in shapes.SHAPES for size in (100_000, 1_000_000)] + [
+        ("mixed", 10_000_000)
+    ]
+    show("The default by shape and size", {case: alone(measured, *case) for case in cases}, 2)
+
+
+def robust(args):
+    """Targets: 10 times the default's time for a robust loss, and 20 times for intervals and top-k."""
+    rows = {}
+    for shape in ("mixed", "chain", "few graders"):
+        df = shapes.grades(shape, 200_000)
+        base, fit = seconds(partial(correct, df), 3), gf.correct(df, disconnected="separate")
+        losses = gf.Huber(), gf.PNorm(1.5), gf.PNorm(1.1)
+        rows[shape] = {"default, s": base} | {
+            repr(loss): seconds(partial(correct, df, loss=loss)) / base for loss in losses
+        }
+        rows[shape]["intervals and top"] = (
+            seconds(lambda fit=fit: (gf.intervals(fit), gf.top(fit, 1000))) / base
+        )
+    show("Multiples of the default's time at 200,000 grades", rows, 2)
+
+
+def against_cvxpy(args):
+    """Target: at most 1.2 times a program that is vectorised by hand."""
+    rows = {}
+    for size in (1_000, 10_000):
+        df = gf.simulate.grades(size // 3, size // 20)[0]
+        for p, cap in ((1, None), (3, None), (np.inf, None), (2, 2.0)):
+            terms = [gf.SlopeSum(), gf.MinSlope(0.5), *([gf.MaxMove(cap)] if cap else [])]
+            model = gf.Model(loss=gf.PNorm(p), constraints=terms)
+            ours = seconds(lambda model=model, df=df: model.fit(df).scores, 3)
+            theirs = min(peers.plain_cvxpy(df, p, cap) for _ in range(3))
+            rows[size, f"p = {p}{', capped' * bool(cap)}"] = {
+                "gradefix": ours,
+                "by hand": theirs,
+                "ratio": ours / theirs,
+            }
+    show("Seconds through Clarabel", rows)
+
+
+if __name__ == "__main__":
+    main(
+        __doc__,
+        [against_peers, growth, robust, against_cvxpy],
+        data=(None, "the folder of real sets of grades"),
+    )
