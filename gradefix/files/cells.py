@@ -129,8 +129,8 @@ def _bare_numbers(texts: list[str], refuse: Refuse) -> list[str]:
                 refuse(text, f"but another cell holds {next(iter(tops.values()))!r}. Put all on one scale.")
         elif not is_missing(text):
             advice = "Correct or clear it."
-            if not re.search(r"[\d#]", text):
-                words = [word for word in texts[:200] if not is_missing(word) and not _undress(word)]
+            words = [word for word in texts[:200] if not is_missing(word) and not _undress(word)]
+            if len(words) > 1 and not re.search(r"[\d#]", text):
                 advice += (
                     f" If the scale is {quoted(words, 12)}, pass `levels=` with them in order, lowest first."
                 )

@@ -104,13 +104,15 @@ def the_one(found: Sequence[str], role: str) -> str:
 
 def missing(table: Table, role: str, taken: Collection[str] = (), hint: str = "") -> InputError:
     """The error for a role that no column plays."""
+    if blank := [name for name in table.named(ROLES[role][0]) if not _is_free(table, name)]:
+        return NotHereError(f"Column {quoted(blank)} is blank. Fill it in, or pass `{role}=` with another.")
     if any(re.fullmatch(NUMBER, name) for name in table.cells):
         hint += " If the file has no header row, add one."
     free = [name for name in table.cells if name not in taken]
     step = (
         f"Pass `{role}=` with one of {quoted(free)}" if free else "Export the file again with such a column"
     )
-    return NotHereError(f"No column with values in it is named like the {role}. {step}.{hint}")
+    return NotHereError(f"No column is named like the {role}. {step}.{hint}")
 
 
 def best_id(table: Table, found: Sequence[str], role: str) -> str:

@@ -105,7 +105,8 @@ def _weights(table: Table, layout: Layout, request: Request, entries: pd.DataFra
 def _check_ids(table: Table, layout: Layout, entries: pd.DataFrame, role: str) -> None:
     ids = entries[role].cat.categories
     faults = {
-        "": f"is blank, so its value has no {role}. Fill in every {role}, or delete the value.",
+        "": f"is blank beside a value. Fill in every {role}, or pass `{role}=` with another column.",
+        "#(N/A|NV|[A-Z/0]+[!?])": f"holds a spreadsheet's error in place of the {role}. Mend the formula.",
         ROUNDED_ID: "holds a long id that a spreadsheet has rounded. Use the file as it was first exported.",
     }
     for pattern, fault in faults.items():

@@ -24,7 +24,7 @@ class Export:
 
 
 EXPORTS = [
-    Export("HotCRP", ["paper", "title", "reviewer name|ove mer", "review|ove mer|overall merit"],
+    Export("HotCRP", ["paper", "title|ove mer", "reviewer name|ove mer", "review|ove mer|overall merit"],
            who=["email", "reviewer name"], what=["paper"], value=["ove mer|overall merit"],
            scales=["DCBA", "EDCBA", "ZYX"]),
     Export("EasyChair", ["submission no", "member name|member no", "scores"],

@@ -3,8 +3,8 @@
 python tests/benchmarks/files.py [timings] [cap] [large] [--repeats N]
 """
 
-import argparse
 import compileall
+import contextlib
 import os
 import resource
 import subprocess
@@ -15,6 +15,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
+import harness
 import pandas as pd
 import xlsxwriter
 
@@ -54,53 +55,48 @@ def seconds(run):
     return run.seconds
 
 
-def simulated(folder, size):
+def simulated(size):
     """Saved by another process, since a child's peak memory counts its parent's."""
-    path = folder / f"{size}.csv"
+    path = Path(f"{size}.csv")
     script = "import sys; from gradefix import simulate; n = int(sys.argv[1]); "
     script += "simulate.grades(n // 4, n // 20, 4)[0].to_csv(sys.argv[2], index=False)"
     seconds(python("-c", script, str(size), path))
     return path
 
 
-def in_memory(path):
-    start = time.perf_counter()
-    gradefix.correct(pd.read_csv(path))
-    return time.perf_counter() - start
-
-
-def timings(folder, repeats):
-    small, large = simulated(folder, 1_000), simulated(folder, 1_000_000)
+def timings(args):
+    small, large = simulated(1_000), simulated(1_000_000)
     gradefix.correct(simulate.grades()[0])  # so that imports are not timed
     trials = [
         ("1,000 grades", small, "importing pandas and scipy.sparse", 2,
          lambda: seconds(python("-c", "import pandas, scipy.sparse"))),
-        ("1,000,000 grades", large, "read_csv and correct", 3, lambda: in_memory(large)),
+        ("1,000,000 grades", large, "read_csv and correct", 3,
+         lambda: harness.seconds(lambda: gradefix.correct(pd.read_csv(large)))),
     ]  # fmt: skip
     for name, path, reference, target, measure in trials:
-        ours, theirs = pd.DataFrame([(seconds(command(path)), measure()) for _ in range(repeats)]).min()
+        ours, theirs = pd.DataFrame([(seconds(command(path)), measure()) for _ in range(args.repeats)]).min()
         print(f"{name}: command {ours:.2f} s, {reference} {theirs:.2f} s, ", end="")
         print(f"ratio {ours / theirs:.2f} (target {target})")
 
 
-def oversized(folder):
+def oversized():
     """Files past each limit, most of them small on disk."""
-    with (path := folder / "three_gigabytes.csv").open("wb") as file:
+    with (path := Path("three_gigabytes.csv")).open("wb") as file:
         file.truncate(3_000_000_000)
     yield path
-    with (path := folder / "forty_million_rows.csv").open("wb") as file:
+    with (path := Path("forty_million_rows.csv")).open("wb") as file:
         file.writelines([b"grader,object,score\n", *[b"A,p,5\n" * 1_000_000] * 40])
     yield path
-    (path := folder / "a_million_columns.csv").write_text("a," * 1_000_000 + "\n1,2\n")
+    (path := Path("a_million_columns.csv")).write_text("a," * 1_000_000 + "\n1,2\n")
     yield path
-    with xlsxwriter.Workbook(path := folder / "far_cell.xlsx") as book:
+    with xlsxwriter.Workbook(path := Path("far_cell.xlsx")) as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, HEADER)
         sheet.write("CA1000000", "stray")
     yield path
     with (
         zipfile.ZipFile(
-            path := folder / "two_gigabytes_unpacked.xlsx", "w", zipfile.ZIP_DEFLATED, True, 1
+            path := Path("two_gigabytes_unpacked.xlsx"), "w", zipfile.ZIP_DEFLATED, True, 1
         ) as file,
         file.open("xl/worksheets/sheet1.xml", "w", force_zip64=True) as part,
     ):
@@ -108,7 +104,7 @@ def oversized(folder):
             part.write(b"<row></row>" * 91_000)
     yield path
     for rows in (90_000, 1_000_000):
-        with zipfile.ZipFile(path := folder / f"{rows}_repeated_rows.ods", "w") as file:
+        with zipfile.ZipFile(path := Path(f"{rows}_repeated_rows.ods"), "w") as file:
             file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
             file.writestr("META-INF/manifest.xml", "<manifest/>")
             file.writestr(
@@ -120,27 +116,21 @@ def oversized(folder):
         yield path
 
 
-def cap(folder, _):
+def cap(_):
     print(f"With memory capped at {CAP / 1e9:g} GB:")
-    for path in oversized(folder):
+    for path in oversized():
         run = command(path, CAP)
         print(f"  {path.name}: {run.seconds:.1f} s, {run.megabytes:.0f} MB, exit {run.status}")
         print(f"    {run.message[:150]}")
 
 
-def large(folder, _):
+def large(_):
     for size in (1_000_000, 10_000_000):
-        run = python("-c", "import sys, gradefix; gradefix.read_grades(sys.argv[1])", simulated(folder, size))
+        run = python("-c", "import sys, gradefix; gradefix.read_grades(sys.argv[1])", simulated(size))
         print(f"Reading {size:,} grades: {seconds(run):.1f} s, {run.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
-    parts = {"cap": cap, "large": large, "timings": timings}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--repeats", type=int, default=5)
-    args = parser.parse_args()
     compileall.compile_dir(Path(gradefix.__file__).parent, quiet=1)  # as installing the package does
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in args.parts or parts:
-            parts[name](Path(scratch), args.repeats)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        harness.main(__doc__, [cap, large, timings], repeats=(5, "how many runs to take the best of"))

@@ -82,6 +82,8 @@ def test_people_may_be_called_mark_or_max_and_a_team_total(read, rows):
         ("paper,Reviewer 1,Reviewer 2 | p,5,6 | q,7, | r,9, | s,4,", "first review, second review"),
         ("paper,Reviewer 1,Score 1,Reviewer 2,Score 2,Score 3 | p,A,1,B,2,3", "missing beside 'Score 3'"),
         ("judge,team,score | A,p,5 | B,,6", "Row 3, column 'team', is blank"),
+        ("judge,team,score | #N/A,p,5", "error in place of the grader"),
+        ("judge,team,score | ,p,5 | ,p,6", "Column 'judge' is blank"),
         ("judge,student,score | A,1.23457E+11,5", "a spreadsheet has rounded"),
         ("judge,team,score | A,p,5 | B,p,6,5", "Row 3 has more cells than the header"),
         ("judge,team,score | A,p, | B,p,n/a", "Every score in the file is blank"),
