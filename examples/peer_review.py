@@ -1,4 +1,4 @@
-"""Choose a quarter of a simulated conference's papers, and find the reviews that are still worth asking for."""
+"""Choose a quarter of a simulated conference's papers, and find the reviews still worth asking for."""
 
 import gradefix
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 def as_written(function: Callable[..., object], position: str) -> str:
     """A function's name or a lambda's source. ``position``, such as "constraints[2]", is the last resort."""
-    name = getattr(function, "__name__", None) or repr(function)
+    name = getattr(function, "__name__", f"the {type(function).__name__} at {position}")
     if name != "<lambda>":
         return name
     try:

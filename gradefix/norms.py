@@ -22,4 +22,4 @@ def pnorm(vector: cp.Expression, p: float) -> cp.Expression:
     import cvxpy as cp
 
     check_power(p)
-    return cp.pnorm(vector, p, approx=p == 2)
+    return cp.pnorm(vector, p, approx=p == 2)  # type: ignore[arg-type]

@@ -5,6 +5,7 @@ libraries only inside ``run``, so that help is instant.
 """
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -24,6 +25,14 @@ COMMANDS = {
     "rank": "rank workers by ability",
     "demo": "run the whole job on a simulated conference",
 }
+
+
+def launch() -> None:
+    """The entry point. A run makes little garbage, and searching the libraries' objects for it is slow."""
+    gc.set_threshold(500_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -24,7 +24,6 @@ def run(args: argparse.Namespace) -> None:
     if isinstance(result, Fit):
         return say(explain(result, args.subject, names=args.names).text)
     for name, fit in result.fits.items():
-        say(
-            f"{name}, {result.weights[name]:.0%} of the score: {explain(fit, args.subject, names=args.names)}\n"
-        )
+        told = explain(fit, args.subject, names=args.names)
+        say(f"{name}, {result.weights[name]:.0%} of the score: {told}\n")
     say(f"The weighted average of these is {result.scores['score'][args.subject]:.{result.digits}f}.")

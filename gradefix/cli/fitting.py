@@ -95,7 +95,7 @@ def _model_options(args: argparse.Namespace) -> dict[str, Any]:
     if args.trusted:
         terms.append(constraints.Trusted(args.trusted))
     anchors = args.anchors and read_keyed(
-        args.anchors, numeric=True, decimal=args.decimal, encoding=args.encoding
+        args.anchors, numeric=True, levels=args.levels, decimal=args.decimal, encoding=args.encoding
     )
     return {
         "weight": "weight" if args.weight else None,

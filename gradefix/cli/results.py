@@ -5,12 +5,12 @@ import pandas as pd
 from ..correction.criteria import Combined
 from ..correction.fit import Fit
 from ..decisions.outlying import outliers
+from ..decisions.uncertainty import BORDERLINE
 from ..text import count
 from .terminal import say, show
 
 RANKED = 15
 SHOWN = 5
-BORDERLINE = 0.1
 
 
 def show_result(result: Fit | Combined, line: pd.DataFrame | None = None) -> None:
@@ -48,14 +48,13 @@ def show_result(result: Fit | Combined, line: pd.DataFrame | None = None) -> Non
 def _show_line(line: pd.DataFrame, result: Fit | Combined) -> None:
     doubtful = line[line["probability"].between(BORDERLINE, 1 - BORDERLINE)]
     closest = (doubtful["probability"] - 0.5).abs().nsmallest(2 * RANKED).index
-    title = f"Borderline: {count(len(doubtful), 'object')} with a chance of {BORDERLINE:.0%} to {1 - BORDERLINE:.0%}"
+    chances = f"{BORDERLINE:.0%} to {1 - BORDERLINE:.0%}"
+    title = f"Borderline: {count(len(doubtful), 'object')} with a chance of {chances}"
     title += f", the closest {len(closest)} shown" * (len(closest) < len(doubtful))
     table = doubtful[doubtful.index.isin(closest)].drop(columns="moved")
     _show_any(title, table.assign(probability=table["probability"].map("{:.0%}".format)), result)
-    moved = line.loc[line["moved"], "now"]
-    say(
-        f"\nThe correction moved {count(int((moved == 'in').sum()), 'object')} in and {(moved == 'out').sum():,} out."
-    )
+    inward, outward = (int((line["moved"] & (line["now"] == side)).sum()) for side in ("in", "out"))
+    say(f"\nThe correction moved {count(inward, 'object')} in and {outward:,} out.")
     if tied := int((line["now"] == "tied").sum()):
         say(f"{count(tied, 'object')} tie across the line: the scores cannot choose between them.")
     if doubtful.empty:

@@ -36,8 +36,8 @@ def require_spread(space: Space, slope: np.ndarray, *, sets_scale: bool) -> None
     culprits = network.graders[steep[np.argsort(-np.abs(slope[steep]), kind="stable")]]
     raise CollapseError(
         f"The solution collapsed: {listing(culprits)} took the whole sum of slopes, so most others fell to "
-        "about zero and objects get nearly the same score. A grader with few, equal or unshared grades can take "
-        "any slope at no cost. Add ShrinkSlopes() to the penalties or MinSlope(0.5) to the constraints, "
-        "or use gradefix.correct.",
+        "about zero and objects get nearly the same score. A grader with few, equal or unshared grades can "
+        "take any slope at no cost. Add ShrinkSlopes() to the penalties or MinSlope(0.5) to the "
+        "constraints, or use gradefix.correct.",
         culprits,
     )

@@ -39,7 +39,7 @@ class Built:
 
 
 def build(form: Formulation, cut: np.ndarray | None = None) -> Built:
-    """Translate a formulation. ``cut`` holds the end of the scale for grades known to be clipped, else NaN."""
+    """Translate a formulation. ``cut`` holds the clipped value of grades known to be clipped, else NaN."""
     space, network = form.space, form.space.network
     maps, scores = cp.Variable(space.size, name="maps"), cp.Variable(len(network.objects), name="scores")
     corrected = expression(space.corrected, maps)
@@ -64,7 +64,12 @@ def build(form: Formulation, cut: np.ndarray | None = None) -> Built:
     parts = [value for _, value in costs] + [part for _, group in own for part in group]
     speaks = form.bounds_scores or any(variable is scores for part in parts for variable in part.variables())
     implied = form.loss.free or (form.loss.quadratic and not speaks) or not averaged.any()
-    definitions = [] if implied else [averaging[averaged] @ corrected == scores[averaged]]
+    definitions = []
+    if np.isinf(form.loss.p):  # with residuals of their own, Clarabel orders this program four times as fast
+        named = cp.Variable(len(grades), name="residuals")
+        definitions, residual = [named == residual], named
+    if not implied:
+        definitions.append(averaging[averaged] @ residual == 0)
     loss = form.loss.expression(residual, space.weight, alone=not costs)
     return Built(Program([("the loss", loss), *costs], rules, definitions), variables, maps, scores, speaks)
 
@@ -95,9 +100,9 @@ def solve(form: Formulation) -> Solution:
     if not is_small(form):
         raise TooLargeError(
             f"This model needs Clarabel, whose limit is {MOST_GRADES:,} grades and {MOST_COUPLED:,} coupled "
-            f"unknowns (about two a grader); it has {len(form.space.grades):,} and {_coupled(form):,}. Try it on "
-            "part of the data, or keep to what the sparse back end takes: Huber or 1 < p <= 2, shrinkage, "
-            "SlopeSum, MinSlope, Anchors, Trusted and Level."
+            f"unknowns (about two a grader); it has {len(form.space.grades):,} and {_coupled(form):,}. "
+            "Try it on part of the data, or keep to what the sparse back end takes: Huber or 1 < p <= 2, "
+            "shrinkage, SlopeSum, MinSlope, Anchors, Trusted and Level."
         )
     cut = np.full(len(form.space.grades), np.nan)
     for attempt in range(MOST_PASSES):

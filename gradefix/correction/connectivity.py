@@ -82,7 +82,9 @@ def weak_links(network: Network) -> pd.DataFrame:
         parts: dict[Hashable, list[np.ndarray]] = defaultdict(list)
         for parent, child in reversed(list(nx.bfs_edges(tree, root))):
             if isinstance(child, tuple):
-                smaller = sorted([*parts[child], total - size[child]], key=lambda part: part.sum())[:-1]
+                smaller = sorted(
+                    [*parts[child], total - size[child]], key=lambda part: (part.sum(), part[1])
+                )[:-1]
                 behind = sum((part for part in smaller if part.all()), start=np.zeros(2, int))
                 links += [(*child, *behind)] * bool(behind.any())
             parts[parent].append(size[child])

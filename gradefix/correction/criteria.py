@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import GradefixError, InputError
+from ..ranks import ranked
 from ..text import listing, printable
 from .default import correct
 from .fit import Fit
-from .ranks import ranked
 from .terms import Numbers, along
 
 

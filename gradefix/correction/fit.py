@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ..ranks import ranked
 from ..text import printable
 from .connectivity import weak_links
 from .flags import flags
 from .formulation import Formulation, Solution
 from .network import Network
-from .ranks import ranked
 from .summary import summarise
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ class Fit:
         return ranked(scores, high - low, lower_is_better=self.lower_is_better)
 
     def summary(self, *, names: bool = True) -> list[str]:
-        """What changed and what a reader should know, in sentences. Without ``names``, none names a grader."""
+        """What changed and what a reader should know. Without ``names``, no sentence names a grader."""
         return summarise(self, names=names)
 
     def settings(self) -> dict[str, str]:

@@ -19,7 +19,7 @@ def others_view(network: Network, corrected: np.ndarray, weight: np.ndarray) -> 
 def flags(
     network: Network, grades: np.ndarray, corrected: np.ndarray, weight: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """By grader, from a regression of their standardised grades on the other graders' view of the same objects.
+    """By grader, from a regression of their standardised grades on the others' view of the same objects.
 
     ``flat``: two or more grades, all equal. ``reversed``: a negative correlation, significant at 5%.
     ``noisy``: twice the typical residual variance, significant at 1%. ``few_grades``: too few shared objects

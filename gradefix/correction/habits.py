@@ -52,7 +52,7 @@ class Habits:
 
 
 def learn(network: Network, grades: np.ndarray, rounding: float) -> Habits:
-    """Estimate the habits from standardised grades whose mean in each group is zero, as in ``offset_model``."""
+    """Estimate the habits from standardised grades whose mean in each group is zero."""
     fit, spread, pooled = offset_model(network, grades, rounding)
     own, ones = grades - network.grader_mean(grades)[network.grader], np.ones(len(network.graders))
     habits = Habits(

@@ -77,8 +77,8 @@ class Hessian:
             found, unfinished = run(found, effort or MOST_ITERATIONS, helper)
         if (unfinished and not effort) or not np.isfinite(found).all():
             raise SolverError(
-                f"The sparse back end did not converge in {MOST_ITERATIONS:,} iterations, so there is no result. "
-                "Add ShrinkOffsets() and ShrinkSlopes(), which steady a loosely joined network."
+                f"The sparse back end did not converge in {MOST_ITERATIONS:,} iterations, so there is no "
+                "result. Add ShrinkOffsets() and ShrinkSlopes(), which steady a loosely joined network."
             )
         step += _scaled(scale, plane.project(found.reshape(pull.shape)))
         return step, plane.force(self @ step + gradient) if rows is not None else np.zeros_like(step)

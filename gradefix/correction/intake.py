@@ -38,7 +38,7 @@ def network(
     scale: Sequence[float] | None = None,
     disconnected: Disconnected = "error",
 ) -> Network:
-    """Check a table of grades, merge its repeats, and find its groups. The options are those of ``correct``."""
+    """Check a table of grades, merge its repeats, and find its groups. The options are ``correct``'s."""
     if disconnected not in get_args(Disconnected):
         raise InputError(f'`disconnected=` must be "error", "separate" or "random", not {disconnected!r}.')
     columns = {"grader": grader, "object": object, "score": score, "weight": weight}
@@ -139,7 +139,7 @@ def _confidence(column: pd.Series, scores: np.ndarray) -> np.ndarray:
     if bad.any():
         raise InputError(
             f"The weight is blank or negative for {count(int(bad.sum()), 'grade')}, first in row "
-            f"{column.index[bad][0]} of {column.name!r}. Fill it in with a number from 0 up, or omit `weight=`."
+            f"{column.index[bad][0]} of {column.name!r}. Give it a number from 0 up, or omit `weight=`."
         )
     return weights
 
@@ -150,7 +150,7 @@ def _ids(column: pd.Series, rows: np.ndarray, role: str) -> tuple[np.ndarray, pd
     blank = (codes < 0) | (codes == ids.get_loc("")) if "" in ids[:1] else codes < 0
     if blank.any():
         raise InputError(
-            f"There is a score but no {role} in {count(int(blank.sum()), 'row')} ({listing(used.index[blank])}). "
+            f"A score has no {role} in {count(int(blank.sum()), 'row')} ({listing(used.index[blank])}). "
             "Fill in or remove them. If an id such as NA was read as missing, use gradefix.read_grades."
         )
     return codes, ids
@@ -170,8 +170,9 @@ def _scale(
     outside = (scores < low) | (scores > high)
     if outside.any():
         raise InputError(
-            f"The scale is {low:g} to {high:g}, but row {labels[rows[outside][0]]} holds {scores[outside][0]:g} "
-            f"({count(int(outside.sum()), 'such score')} in all). Correct the scores or widen `scale=`."
+            f"The scale is {low:g} to {high:g}, but row {labels[rows[outside][0]]} holds "
+            f"{scores[outside][0]:g} ({count(int(outside.sum()), 'such score')} in all). "
+            "Correct the scores or widen `scale=`."
         )
     return low, high
 

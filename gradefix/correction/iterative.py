@@ -87,7 +87,7 @@ class _Problem:
 
 
 def _reweight(problem: _Problem, maps: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Go from the least-squares optimum to that of a loss whose slope is ``r * max(|r|, knee) ** (p - 2)``."""
+    """From the least-squares optimum to that of a loss whose slope is ``r * max(|r|, knee) ** (p - 2)``."""
     loss, weight, p = problem.form.loss, problem.form.space.weight, problem.form.loss.p
     residual = problem.residual(maps, scores)
     settled = np.zeros(len(residual))  # the dual variable: the sign of each residual, as far as it is certain

@@ -39,7 +39,7 @@ def fit_offsets(
     spread: float,
     start: np.ndarray,
 ) -> Offsets:
-    """Solve for offsets of variance ``spread``, given each grade's ``precision`` and its grader's ``gain``."""
+    """Solve for offsets of variance ``spread``, given each grade's ``precision`` and ``gain``."""
     loading = precision * gain
     rows, total = network.matrix(loading), network.by_object(loading * gain)
     hessian = Hessian(sparse.diags_array(network.by_grader(precision) + 1 / spread), [(rows, -1 / total)])

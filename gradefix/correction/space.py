@@ -11,7 +11,7 @@ from .network import Network
 
 
 class Space:
-    """A network and a family of maps. Solvers go wrong on extreme units, so grades have mean 0 and variance 1.
+    """A network and a family of maps. Solvers go wrong on extreme units, so grades are standardised.
 
     The "maps" unknowns are each grader's shift and stretches, all zero for the identity, and then each
     group's level, which is what ``ShrinkOffsets`` shrinks towards. The "scores" unknowns are one an object.

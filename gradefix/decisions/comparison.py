@@ -57,7 +57,7 @@ def compare_on(models: Models, network: Network, *, seed: int = 0) -> pd.DataFra
     for name, model in _named(models).items():
         if not isinstance(model, Model) or name in predictors:
             raise InputError(
-                f"Compare takes Models, such as correct(df).model, under names of their own: {name!r} is not one."
+                f"Compare takes Models, such as correct(df).model, under new names. Check {name!r}."
             )
         predictors[name] = partial(_through_maps, model)
 
@@ -94,15 +94,24 @@ def compare_on(models: Models, network: Network, *, seed: int = 0) -> pd.DataFra
     )
 
 
+def advantage(row: pd.Series) -> int:
+    """1 if a model clearly beats the plain mean, by two standard errors and 1%; -1 if it loses so; else 0."""
+    clear = abs(row["vs_mean"]) > max(2 * row["vs_mean_se"], 0.01 * row["rmse"])
+    return -int(np.sign(row["vs_mean"])) if clear else 0
+
+
 def verdict(row: pd.Series) -> str:
     """One model's row of a comparison, as a sentence."""
     if row["note"]:
         return "Correcting could not be tested on held-out grades: the model failed on part of the data."
     plain = row["rmse"] - row["vs_mean"]
-    misses = f"a typical miss of {row['rmse']:.3g} points, against {plain:.3g} for the plain mean"
-    if abs(row["vs_mean"]) <= max(2 * row["vs_mean_se"], 0.01 * plain):
+    digits = max(0, 2 - int(np.floor(np.log10(plain or 1))))
+    misses = (
+        f"a typical miss of {row['rmse']:.{digits}f} points, against {plain:.{digits}f} for the plain mean"
+    )
+    if not advantage(row):
         return f"The plain mean does as well on held-out grades: correcting gives {misses}."
-    return f"Correcting {'helped' if row['vs_mean'] < 0 else 'did harm'} on held-out grades: {misses}."
+    return f"Correcting {'helped' if advantage(row) > 0 else 'did harm'} on held-out grades: {misses}."
 
 
 def _named(models: Models) -> Mapping[Hashable, Model]:

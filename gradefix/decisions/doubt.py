@@ -65,6 +65,15 @@ class Posterior:
         load, blank = network.workload.astype(float), np.zeros(size)
         self.pins = sparse.csr_array(np.block([[load, network.by_grader(self._quality)], [blank, load]]))
 
+    def seen_noise(self) -> np.ndarray:
+        """Each grader's residual variance, with the model's estimate counting as two more grades."""
+        network, habits, j = self.space.network, self.aim.habits, self.space.network.grader
+        grades = self.space.grades - network.group_mean(self.space.grades)[network.group][j]
+        residual = grades - habits.offset[j] - habits.gain[j] * habits.quality[network.object]
+        freedom = network.by_grader(1 - self.loading * habits.gain[j] * self.own[network.object])
+        freedom = np.maximum(freedom - (1 - habits.offset_doubt / habits.offset_spread), 0)
+        return (network.by_grader(network.weight * residual**2) + 2 * self.noise) / (freedom + 2)
+
     def covariance_times(self, vectors: np.ndarray) -> np.ndarray:
         """The unknowns' covariance matrix times these columns."""
         return self.hessian.minimise(-vectors, tolerance=1e-2, rows=self.pins, effort=1000)[0]
@@ -129,8 +138,8 @@ def _measure(fit: Fit, rng: np.random.Generator) -> Doubt:
     network, size = fit.network, len(fit.network.graders)
     if network.panel.max() == 1:
         raise UnsupportedError(
-            "No object has two grades, so nothing shows how much graders disagree, and the scores' uncertainty "
-            "cannot be measured. Have a few objects graded twice."
+            "No object has two grades, so nothing shows how much graders disagree, and the scores' "
+            "uncertainty cannot be measured. Have a few objects graded twice."
         )
     space = Space(network, Affine())
     posterior = Posterior(space)

@@ -12,6 +12,11 @@ from ..ids import locate
 from ..text import count, listing, printable
 from .doubt import one_fit
 
+METHOD = [
+    "Each reviewer is compared with the others who graded the same work. A grade is corrected to what",
+    "a typical reviewer would have given, and weighs more if its reviewer usually agrees with the others.",
+]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
@@ -39,18 +44,45 @@ class Explanation:
         return self.text
 
 
-def contributions(fit: Fit, rows: slice = slice(None)) -> pd.DataFrame:
-    """What each grade added to its object's plain mean, in the network's order.
+def working(fit: Fit, start: int, stop: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The arithmetic behind the scores at these positions: a table of reviews, and a table of objects.
 
-    Its correction adds ``(corrected - score) / n``. Its weight adds its share beyond ``1 / n``, times its
-    distance from the mean of the corrected grades.
+    A correction adds ``(corrected - score) / n`` to the plain mean. A weight adds its share beyond ``1 / n``,
+    times the grade's distance from the mean corrected grade. ``other`` is the rest. Each has a ``shown_``
+    form, a step between rounded running totals, so that the printed figures add up too. An object's reviews
+    are in order of their figures, which says nothing about the graders' ids.
     """
-    network, outcome = fit.network, fit.outcome
-    i, raw, corrected = network.object[rows], network.score[rows], outcome.corrected[rows]
-    share, panel = outcome.weight[rows] / network.by_object(outcome.weight)[i], network.panel[i]
-    distance = corrected - network.by_object(outcome.corrected)[i] / panel
-    parts = {"correction": (corrected - raw) / panel, "weighting": (share - 1 / panel) * distance}
-    return pd.DataFrame({"score": raw, "corrected": corrected, "share": share, **parts})
+    network, outcome, digits = fit.network, fit.outcome, fit.digits
+    rows = slice(network.starts[start], network.starts[stop])
+    columns = {"object": network.object, "grader": network.grader, "score": network.score}
+    columns |= {"corrected": outcome.corrected, "weight": outcome.weight}
+    reviews = pd.DataFrame({name: values[rows] for name, values in columns.items()})
+    reviews = reviews.sort_values(["object", "score", "corrected", "weight"], ignore_index=True)
+    each, panel = reviews.groupby("object"), network.panel[reviews["object"]]
+    share = reviews["weight"] / each["weight"].transform("sum")
+    correction = (reviews["corrected"] - reviews["score"]) / panel
+    weighting = (share - 1 / panel) * (reviews["corrected"] - each["corrected"].transform("mean"))
+
+    raw_mean, score = fit.raw_means[start:stop], fit.scores["score"].to_numpy()[start:stop]
+    first = network.starts[start:stop] - rows.start
+    last = first + network.panel[start:stop] - 1
+    after = (
+        fit.raw_means[reviews["object"]]
+        + (correction + weighting).groupby(reviews["object"]).cumsum().to_numpy()
+    )
+    other = score - after[last]
+    other[np.abs(other) <= 1e-9 * np.ptp(network.scale)] = 0
+    after[last] = score - other
+    before, between = np.roll(after, 1), after - weighting.to_numpy()
+    before[first] = raw_mean
+
+    def step(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        return (new.round(digits) - old.round(digits)).round(digits)
+
+    reviews = reviews.assign(share=share, correction=correction, weighting=weighting)
+    reviews = reviews.assign(shown_correction=step(before, between), shown_weighting=step(between, after))
+    totals = {"raw_mean": raw_mean, "score": score, "other": other, "shown_other": step(after[last], score)}
+    return reviews, pd.DataFrame(totals, index=range(start, stop))
 
 
 def other_cause(fit: Fit, place: int) -> str:
@@ -74,43 +106,34 @@ def explain(fit: Fit, object: Hashable, *, names: bool = False) -> Explanation:
     one_fit(fit)
     network = fit.network
     place = int(locate(network.objects, [object])[0])
-    rows = slice(*network.starts[place : place + 2])
-    reviews = contributions(fit, rows).set_axis(network.grader[rows]).sort_values(["score", "corrected"])
-    graders = reviews.index.to_numpy()
-    labels = network.graders[graders] if names else [f"Reviewer {n + 1}" for n in range(len(graders))]
-    reviews = reviews.reset_index(drop=True)
-    reviews.insert(0, "grader", labels)
+    reviews, objects = working(fit, place, place + 1)
+    total, digits = objects.iloc[0], fit.digits
+    mean, score = (f"{np.round(total[name], digits):z.{digits}f}" for name in ("raw_mean", "score"))
+    labels = network.graders[reviews["grader"]] if names else [f"Reviewer {n + 1}" for n in reviews.index]
 
-    raw_mean, score = float(fit.raw_means[place]), float(fit.scores["score"].iloc[place])
-    steps = reviews[["correction", "weighting"]].to_numpy().ravel()
-    other = score - raw_mean - steps.sum()
-    other *= abs(other) > 1e-9 * np.ptp(network.scale)
-
-    # Steps between rounded running totals, so that the printed figures add up too.
-    digits = fit.digits
-    totals = np.append(raw_mean + np.append(0, steps.cumsum()), score).round(digits)
-    totals[-2] = totals[-2] if other else totals[-1]
-    shown = iter(np.diff(totals))
     lines = [
-        f"{object} scores {totals[-1]:z.{digits}f}.",
+        f"{object} scores {score}.",
         "",
-        _line(f"{totals[0]:z.{digits}f}", f"The plain mean of {count(len(reviews), 'grade')}"),
+        _line(mean, f"The plain mean of {count(len(reviews), 'grade')}"),
     ]
-    for review, grader in zip(reviews.itertuples(), graders, strict=True):
-        said = f"{review.grader} gave {review.score:g}, {_corrected(fit, review.score, review.corrected)}"
-        lines.append(_line(f"{next(shown):+z.{digits}f}", said + _basis(fit, grader, names)))
-        weighed = f"  and this grade is {review.share:.0%} of the average, where an equal share is {1 / len(reviews):.0%}"
-        lines += [_line(f"{next(shown):+z.{digits}f}", weighed)] * (len(reviews) > 1)
-    lines += [_line(f"{next(shown):+z.{digits}f}", other_cause(fit, place))] * bool(other)
-    lines += [
-        _line(f"{totals[-1]:z.{digits}f}", "The score"),
-        "",
-        "Each reviewer is compared with the others who graded the same work. A grade is corrected to what",
-        "a typical reviewer would have given, and weighs more if its reviewer usually agrees with the others.",
-    ]
+    for review, label in zip(reviews.itertuples(), labels, strict=True):
+        said = f"{label} gave {review.score:g}, {_corrected(fit, review.score, review.corrected)}"
+        lines.append(
+            _line(f"{review.shown_correction:+z.{digits}f}", said + _basis(fit, review.grader, names))
+        )
+        if len(reviews) > 1:
+            shares = f"{review.share:.0%} of the average, where an equal share is {1 / len(reviews):.0%}"
+            lines.append(_line(f"{review.shown_weighting:+z.{digits}f}", f"  and this grade is {shares}"))
+    if total["other"]:
+        lines.append(_line(f"{total['shown_other']:+z.{digits}f}", other_cause(fit, place)))
+    lines += [_line(score, "The score"), "", *METHOD]
     if not np.isnan(fit.form.known).all():
         lines.append("All grades were also moved to agree with some work whose scores were fixed in advance.")
-    return Explanation(object, raw_mean, reviews, float(other), score, "\n".join(map(printable, lines)))
+    table = reviews.assign(grader=labels)[
+        ["grader", "score", "corrected", "share", "correction", "weighting"]
+    ]
+    text = "\n".join(map(printable, lines))
+    return Explanation(object, total["raw_mean"], table, total["other"], total["score"], text)
 
 
 def _line(amount: str, reason: str) -> str:
@@ -121,7 +144,8 @@ def _corrected(fit: Fit, raw: float, corrected: float) -> str:
     change = round(corrected - raw, fit.digits) * fit.better
     if not change:
         return "which stands"
-    return f"which counts as {corrected:z.{fit.digits}f}, as such a grade from them is {'harsh' if change > 0 else 'generous'}"
+    manner = "harsh" if change > 0 else "generous"
+    return f"which counts as {corrected:z.{fit.digits}f}, as such a grade from them is {manner}"
 
 
 def _basis(fit: Fit, grader: int, names: bool) -> str:

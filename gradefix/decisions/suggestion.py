@@ -1,4 +1,4 @@
-"""Which extra reviews would help most. The method is ours: greedy, on the value of each review's information."""
+"""Which extra reviews would help most. The method is ours: greedy, on the value of information."""
 
 import heapq
 from collections import defaultdict

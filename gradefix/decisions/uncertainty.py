@@ -11,6 +11,8 @@ from ..correction.fit import Fit
 from ..errors import InputError
 from .doubt import BATCH, Doubt, doubt, one_fit
 
+BORDERLINE = 0.1  # the least chance, on either side of a line, that makes a close call
+
 
 def intervals(fit: Fit, level: float = 0.9, *, seed: int = 0) -> pd.DataFrame:
     """Where each object's score and rank would lie if every grader had graded it without noise.
@@ -59,7 +61,7 @@ def intervals(fit: Fit, level: float = 0.9, *, seed: int = 0) -> pd.DataFrame:
 def grader_errors(fit: Fit, *, seed: int = 0) -> pd.DataFrame:
     """By grader: ``harshness``, ``slope`` and ``offset``, each with its standard error, and ``noise``.
 
-    Noise is the standard deviation of the grader's random error, in points.
+    Noise is the standard deviation of the grader's random error, in points, as their own grades show it.
     """
     errors, network = doubt(fit, seed), fit.network
     habits, slope = errors.posterior.aim.habits, fit.graders["slope"]
@@ -67,7 +69,7 @@ def grader_errors(fit: Fit, *, seed: int = 0) -> pd.DataFrame:
     slope_se = np.sqrt(errors.gain) * np.maximum(slope, 1) / np.maximum(habits.gain, 0.5)
     offset_se = np.hypot(harshness_se, slope_se * network.grader_mean(network.score))
     table = fit.graders[["harshness", "slope", "offset"]]
-    noise = errors.posterior.space.unit * np.sqrt(errors.posterior.noise)
+    noise = errors.posterior.space.unit * np.sqrt(errors.posterior.seen_noise())
     return table.assign(harshness_se=harshness_se, slope_se=slope_se, offset_se=offset_se, noise=noise)
 
 

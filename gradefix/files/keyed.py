@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..errors import InputError
 from . import columns
-from .cells import numbers
+from .cells import Levels, numbers
 from .formats import Source, read_sheets
 from .names import ROLES
 from .spelling import clean_ids, clean_labels
@@ -27,6 +27,7 @@ def read_keyed(
     key: str | None = None,
     value: str | None = None,
     numeric: bool = False,
+    levels: Levels | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -35,7 +36,7 @@ def read_keyed(
 
     Parameters
     ----------
-    path, sheet, decimal, encoding
+    path, levels, sheet, decimal, encoding
         As in `read_grades`. The file has a header row.
     key, value : str, optional
         The columns to use. By default they are recognised by name, or are the file's only two.
@@ -58,7 +59,11 @@ def read_keyed(
     cells = table.cells[value]
     if numeric:
         values, _ = numbers(
-            cells, lambda at: table.place(cells.index[at]), decimal=decimal, usual_decimal=table.sheet.decimal
+            cells,
+            lambda at: table.place(cells.index[at]),
+            scales=[levels] if levels else [],
+            decimal=decimal,
+            usual_decimal=table.sheet.decimal,
         )
     else:
         values = pd.Series(clean_labels(cells), dtype="str").replace("", None).array

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..errors import GradefixWarning, InputError
 from ..labels.intake import ByKey
+from ..ranks import tiers
 from ..text import count, listing
 from .answers import Answers, take_answers
 from .choice import refinement_if_better
@@ -20,7 +21,6 @@ from .least_squares import AXES, least_squares
 from .matrix import Bounds, check_cells, take_bounds
 from .means import Means, fit_means
 from .refinement import refine, starting_merit
-from .ties import tiers
 
 METHODS = {"auto": refinement_if_better, "means": lambda *_: None, "refined": refine}
 

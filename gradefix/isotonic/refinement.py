@@ -15,9 +15,9 @@ from scipy import sparse
 from scipy.optimize import isotonic_regression
 from scipy.special import softmax
 
+from ..ranks import positions, tiers
 from .answers import Answers
 from .means import LEAST_NOISE, Means
-from .ties import positions, tiers
 
 GRID = 30
 PASSES = 10  # the second half of them is averaged

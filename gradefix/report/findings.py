@@ -8,14 +8,13 @@ import pandas as pd
 
 from ..correction.fit import Fit
 from ..correction.summary import FLAGS
-from ..decisions.comparison import MEAN, compare_on, verdict
+from ..decisions.comparison import MEAN, advantage, compare_on, verdict
 from ..decisions.outlying import outliers
-from ..decisions.uncertainty import grader_errors, intervals, top
+from ..decisions.uncertainty import BORDERLINE, grader_errors, intervals, top
 from ..errors import UnsupportedError
 from .redaction import redacted
 
 LEVEL = 0.9
-BORDERLINE = 0.1  # the least chance, on either side of the line, that makes a close call
 CORRECTED = "corrected"
 
 
@@ -26,11 +25,7 @@ class HeldOut:
     verdict: str
     corrected: float
     plain: float
-
-    @property
-    def helped(self) -> bool:
-        """Whether the verdict is clearly in favour."""
-        return self.verdict.startswith("Correcting helped")
+    helped: bool
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,8 @@ class Findings:
             table = compare_on({CORRECTED: self.fit.model}, self.fit.network)
         except UnsupportedError:
             return None
-        return HeldOut(verdict(table.loc[CORRECTED]), *table.loc[[CORRECTED, MEAN], "rmse"])
+        ours = table.loc[CORRECTED]
+        return HeldOut(verdict(ours), ours["rmse"], table.loc[MEAN, "rmse"], advantage(ours) > 0)
 
     @cached_property
     def ranges(self) -> pd.DataFrame | None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..correction.fit import Fit
 from ..correction.flags import FEWEST_SHARED
-from ..decisions.explanation import contributions, other_cause
+from ..decisions.explanation import other_cause, working
 from ..text import printable
 
 BASE, ZERO = 64, ord("0")
@@ -21,17 +21,16 @@ def ledger(fit: Fit, *, names: bool) -> str:
     first. Without ``names``, nothing ties a review to a grader.
     """
     network, digits = fit.network, fit.digits
-    reviews = contributions(fit).assign(object=network.object, grader=network.grader)
-    reviews = reviews.sort_values(["object", "score", "corrected", "share"])
-    correction, weighting, other = _amounts(fit, reviews)
+    reviews, objects = working(fit, 0, len(network.objects))
+    other = objects.loc[objects["other"] != 0, "shown_other"]
     shared = network.shared[reviews["grader"]]
     columns = {
         "gave": reviews["score"].round(digits + 1),
         "countsAs": reviews["corrected"].round(digits),
         "gain": fit.better * np.sign((reviews["corrected"] - reviews["score"]).round(digits)),
         "share": (100 * reviews["share"]).round(),
-        "correction": correction,
-        "weighting": weighting,
+        "correction": reviews["shown_correction"],
+        "weighting": reviews["shown_weighting"],
         "fewShared": np.where(shared < FEWEST_SHARED, shared, -1),
     }
     if names:
@@ -45,27 +44,6 @@ def ledger(fit: Fit, *, names: bool) -> str:
         "reviews": {name: _coded(np.asarray(column)) for name, column in columns.items()},
     }
     return json.dumps(figures, separators=(",", ":"))
-
-
-def _amounts(fit: Fit, reviews: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Series]:
-    """What each review's correction and weight add, and the rest for each score that is not an average.
-
-    As in ``explain``, these are steps between rounded running totals, so they add up as printed.
-    """
-    network, digits, score = fit.network, fit.digits, fit.scores["score"].to_numpy()
-    first, last = network.starts[:-1], network.starts[1:] - 1
-    added = (reviews["correction"] + reviews["weighting"]).groupby(network.object).cumsum().to_numpy()
-    end = fit.raw_means[network.object] + added
-    is_average = np.abs(score - end[last]) <= 1e-9 * np.ptp(network.scale)
-    end[last[is_average]] = score[is_average]
-    start = np.roll(end, 1)
-    start[first] = fit.raw_means
-
-    def step(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        return (after.round(digits) - before.round(digits)).round(digits)
-
-    middle = end - reviews["weighting"].to_numpy()
-    return step(start, middle), step(middle, end), pd.Series(step(end[last], score))[~is_average]
 
 
 def _coded(column: np.ndarray) -> dict[str, list]:

@@ -9,12 +9,12 @@ from markupsafe import Markup
 
 from ..correction.fit import Fit
 from ..decisions.doubt import one_fit
-from ..decisions.uncertainty import check_line
+from ..decisions.uncertainty import BORDERLINE, check_line
 from ..errors import TooLargeError
 from ..files.writing import Target, atomic, check_output
 from ..text import count, printable
 from . import figures
-from .findings import BORDERLINE, LEVEL, Findings
+from .findings import LEVEL, Findings
 from .ledger import ledger
 
 PAGE_TYPES = (".html", ".htm")

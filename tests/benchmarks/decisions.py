@@ -73,7 +73,7 @@ def suggestions(args):
 
 
 def anchors(args):
-    """Targets: the error falls by a tenth where peers are off as a group, and rises under 3% where they are not."""
+    """Targets: the error falls by a tenth where peers are off as a group, and else rises under 3%."""
     rows = {}
     for folder in sorted(args.scorecard.glob("data/scores/peer-*")):
         df, truth = (

@@ -103,7 +103,7 @@ def data(shape, size):
 
 
 def time_function(name, cases):
-    """Seconds for each case, and this process's peak memory. The first case is run twice, to load imports."""
+    """Seconds for each case, and this process's peak memory. The first runs twice, to load imports."""
     call, times = (ON_NETWORKS | ON_MATRICES)[name], {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for case in [cases[0], *cases]:

@@ -1,4 +1,4 @@
-"""Other programs for the same job. Each returns its seconds for the fit alone, or None if it is not installed."""
+"""Other programs for the job. Each returns its seconds for the fit alone, or None if it is not installed."""
 
 import shutil
 import subprocess

@@ -44,7 +44,7 @@ def measured(shape, size):
 
 
 def growth(args):
-    """Targets: 15 times the time for 10 times the grades; 5 times for a chain; 1 GB, and 6 GB at ten million."""
+    """Targets: 15 times the time for 10 times the grades, 5 for a chain; 1 GB, and 6 GB at ten million."""
     cases = [(shape, size) for shape in shapes.SHAPES for size in (100_000, 1_000_000)] + [
         ("mixed", 10_000_000)
     ]

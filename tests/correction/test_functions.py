@@ -66,7 +66,8 @@ def test_other_columns_are_within_reach(grades):
 def test_terms_print_as_they_were_written_and_cannot_change():
     model = Model(loss=gf.PNorm(1, consensus="free"), constraints=[gf.Trusted(["a"]), lambda v: v.slope >= 0])
     assert repr(model) == (
-        "Model(maps=Affine(), loss=PNorm(1, consensus='free'), constraints=[Trusted(['a']), lambda v: v.slope >= 0])"
+        "Model(maps=Affine(), loss=PNorm(1, consensus='free'), "
+        "constraints=[Trusted(['a']), lambda v: v.slope >= 0])"
     )
     known = {"p": 1.0}
     anchors = gf.Anchors(known)
