@@ -32,7 +32,6 @@ def show_result(result: Fit | Combined, line: pd.DataFrame | None = None) -> Non
     )
 
     graders = result.graders[["harshness", "slope", "weight", "grades"]]
-    graders = graders.assign(**{name: graders[name].map("{:6.2f}".format) for name in ("slope", "weight")})
     harshness = graders["harshness"].round(result.digits)
     _show_any(
         "Harshest graders (points too severe)", graders[harshness > 0].nlargest(SHOWN, "harshness"), result
@@ -62,5 +61,6 @@ def _show_line(line: pd.DataFrame, result: Fit | Combined) -> None:
 
 
 def _show_any(title: str, table: pd.DataFrame, result: Fit | Combined) -> None:
+    ratios = {name: table[name].map("{:6.2f}".format) for name in ("slope", "weight") if name in table}
     if len(table):
-        show(title, table.reset_index(), result.digits)
+        show(title, table.assign(**ratios).reset_index(), result.digits)

@@ -1,5 +1,6 @@
 """The CVXPY back end, which takes every model."""
 
+import operator
 from dataclasses import dataclass
 
 import cvxpy as cp
@@ -65,7 +66,7 @@ def build(form: Formulation, cut: np.ndarray | None = None) -> Built:
     speaks = form.bounds_scores or any(variable is scores for part in parts for variable in part.variables())
     implied = form.loss.free or (form.loss.quadratic and not speaks) or not averaged.any()
     definitions = []
-    if np.isinf(form.loss.p):  # with residuals of their own, Clarabel orders this program four times as fast
+    if np.isinf(form.loss.p) and len(grades) > 2_000:  # residuals as variables make it four times as fast
         named = cp.Variable(len(grades), name="residuals")
         definitions, residual = [named == residual], named
     if not implied:
@@ -142,10 +143,11 @@ def _between(limit: Between, unknowns: cp.Expression) -> list[cp.Constraint]:
     matrix, (low, high) = limit.form.matrix, limit.limits()
     equal = low == high
     above, below = np.isfinite(low) & ~equal, np.isfinite(high) & ~equal
+    sides = (operator.eq, equal, low), (operator.ge, above, low), (operator.le, below, high)
     return [
-        *([matrix[equal] @ unknowns == low[equal]] if equal.any() else []),
-        *([matrix[above] @ unknowns >= low[above]] if above.any() else []),
-        *([matrix[below] @ unknowns <= high[below]] if below.any() else []),
+        compare((matrix if rows.all() else matrix[rows]) @ unknowns, limits[rows])
+        for compare, rows, limits in sides
+        if rows.any()
     ]
 
 

@@ -53,8 +53,7 @@ def network(
     who, graders = _ids(df[grader], rows, "grader")
     what, objects = _ids(df[object], rows, "object")
     blank = int(np.isnan(scores).sum())
-    skipped = df[object].iloc[np.flatnonzero(np.isnan(scores) | (weights == 0))].dropna()
-    ungraded = tuple(skipped[~skipped.isin(objects)].unique()) if len(skipped) else ()
+    ungraded = _ungraded(df[object], rows, objects)
 
     pairs = what * len(graders) + who
     order = np.argsort(pairs)
@@ -154,6 +153,14 @@ def _ids(column: pd.Series, rows: np.ndarray, role: str) -> tuple[np.ndarray, pd
             "Fill in or remove them. If an id such as NA was read as missing, use gradefix.read_grades."
         )
     return codes, ids
+
+
+def _ungraded(column: pd.Series, rows: np.ndarray, graded: pd.Index) -> tuple[Hashable, ...]:
+    """The objects that appear only outside these rows."""
+    if len(rows) == len(column):
+        return ()
+    skipped = column.iloc[np.delete(np.arange(len(column)), rows)].dropna()
+    return tuple(name for name in skipped[~skipped.isin(graded)].unique() if name != "")
 
 
 def _scale(

@@ -52,7 +52,7 @@ class _Problem:
         self.form, self.network, self.design = form, form.space.network, form.space.corrected.matrix
         self.feasible, self.averaged = feasible(form), np.isnan(form.known)
         self.penalty = sum(
-            (_gram(squares.form.matrix, squares.weights) for _, squares in form.squares),
+            (squares.gram() for _, squares in form.squares),
             start=sparse.csr_array((form.space.size,) * 2),
         )
         self.lean = sum(
@@ -70,7 +70,7 @@ class _Problem:
         if not self.form.loss.free and curvature is not self.form.space.weight:
             follow, settle = self._averaging(self.form.space.weight), 0.0
             parts.append((_like(follow, follow.data - natural.data), total))
-        hessian = Hessian(_gram(self.design, curvature) + self.penalty, parts)
+        hessian = Hessian(self.form.space.gram(curvature) + self.penalty, parts)
         gradient = self.design.T @ pull - follow.T @ pulled + self.penalty @ maps + self.lean
         tolerance, effort = (1e-11, None) if exact else (1e-2, 200)
         change = self.feasible.minimise(hessian, gradient, maps, tolerance=tolerance, effort=effort) - maps
@@ -127,8 +127,3 @@ def _reweight(problem: _Problem, maps: np.ndarray, scores: np.ndarray) -> tuple[
 
 def _like(matrix: sparse.csr_array, entries: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
-
-
-def _gram(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
-    """``matrix.T @ diag(weights) @ matrix``."""
-    return matrix.T.tocsr() @ _like(matrix, matrix.data * weights.repeat(np.diff(matrix.indptr)))

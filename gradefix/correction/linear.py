@@ -52,3 +52,7 @@ class Squares:
 
     form: Linear
     weights: np.ndarray
+
+    def gram(self) -> sparse.csr_array:
+        """Half of the penalty's Hessian."""
+        return sparse.csr_array(self.form.matrix.T @ (sparse.diags_array(self.weights) @ self.form.matrix))

@@ -73,7 +73,7 @@ class Piecewise(Maps):
         return x[:, None].clip(knots[:-1], knots[1:])
 
     def stiffness(self) -> float:
-        return self.smoothness
+        return float(self.smoothness)
 
 
 @dataclass(frozen=True, repr=False)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Disconnected = Literal["error", "separate", "random"]
-LARGE = 1_000  # grades, past which building a networkx graph costs more than a fit
+LARGE = 500  # grades, past which SciPy finds the groups: loading networkx alone costs several fits
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,13 @@ class Space:
         entries[:, 1:] = self.maps.pieces(grades, *self._ends) - self._piece_means[grader]
         return self._rows(self._firsts[grader], entries, grades)
 
+    def gram(self, weights: np.ndarray) -> sparse.csr_array:
+        """``matrix.T @ diag(weights) @ matrix`` for the corrected grades. It has one block a grader."""
+        design, width = self.corrected.matrix, 1 + self.slopes_each
+        blocks = design.T @ (design.data.reshape(-1, width) * weights[:, None])
+        firsts = np.append(self._firsts.repeat(width), np.zeros(self.network.groups, int))
+        return self._rows(firsts, blocks, np.zeros(self.size)).matrix
+
     @cached_property
     def corrected(self) -> Linear:
         """Each corrected grade."""

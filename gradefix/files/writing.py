@@ -1,5 +1,6 @@
 """Write results: whole or not at all, never over an input, and with users' text kept as text."""
 
+import io
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import csv
 
 from ..errors import InputError, TooLargeError
 from ..text import listing
@@ -113,18 +115,26 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
 
 def _inert(values: pd.Series) -> pd.Series:
     """Cells for CSV. Text that a spreadsheet would run as a formula gains a leading apostrophe."""
-    if values.dtype.kind == "f":  # the same digits as Python's, several times as fast
-        return pd.Series(pa.array(values).cast(pa.string()), dtype="str")
-    if values.dtype.kind in "iub":
+    if values.dtype.kind in "fiu":
         return values
-    text = values.astype("str").str.replace("\r\n?", "\n", regex=True)
-    risky = text.str.match(FORMULA) & ~text.str.fullmatch(SIGNED_NUMBER)
-    return text.mask(risky, "'" + text) if risky.any() else text
+    text = values.astype("str").str.replace("\r\n", "\n").str.replace("\r", "\n")
+    odd = text[~text.str[:1].str.isalnum()]  # patterns are slow, and most cells need none
+    risky = odd[odd.str.match(FORMULA) & ~odd.str.fullmatch(SIGNED_NUMBER)]
+    return text.mask(text.isin(risky), "'" + text) if len(risky) else text
 
 
 def _csv(table: pd.DataFrame) -> str:
-    safe = pd.DataFrame({place: _inert(values) for place, (_, values) in enumerate(table.items())})
-    return safe.to_csv(index=False, header=_inert(pd.Series(table.columns)).tolist(), lineterminator="\n")
+    """Text is quoted only if some of it has to be."""
+    header, columns = _inert(pd.Series(table.columns)), [_inert(values) for _, values in table.items()]
+    texts = [values for values in (header, *columns) if values.dtype == "str"]
+    quoting = (
+        "needed"
+        if any(text.str.contains(mark, regex=False).any() for text in texts for mark in ',"\n')
+        else "none"
+    )
+    options, sink = csv.WriteOptions(quoting_style=quoting, quoting_header=quoting), io.BytesIO()
+    csv.write_csv(pa.table([pa.array(values) for values in columns], names=header.tolist()), sink, options)
+    return sink.getvalue().decode()
 
 
 def _print_csv(table: pd.DataFrame) -> None:

@@ -82,7 +82,8 @@ COMMANDS = [
     "--help",
 ]
 RUN_AND_WEIGH = """import atexit, runpy, sys
-atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr))
+peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+atexit.register(lambda: print(peak(), file=sys.stderr))
 runpy.run_module("gradefix", run_name="__main__")"""
 
 
@@ -103,7 +104,7 @@ def data(shape, size):
 
 
 def time_function(name, cases):
-    """Seconds for each case, and this process's peak memory. The first runs twice, to load imports."""
+    """Seconds for each case, and the peak memory. The first runs twice, to load imports."""
     call, times = (ON_NETWORKS | ON_MATRICES)[name], {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for case in [cases[0], *cases]:

@@ -51,7 +51,7 @@ def test_json_has_every_table(tmp_path):
 
 def test_control_characters_do_not_reach_standard_output(capsys):
     write_tables("-", {"scores": pd.DataFrame({"object": ["\x1b[2Jp", "a\r=1"], "score": [1.5, 2.5]})})
-    assert capsys.readouterr().out == 'object,score\n\\x1b[2Jp,1.5\n"a\n=1",2.5\n'
+    assert capsys.readouterr().out == '"object","score"\n"\\x1b[2Jp",1.5\n"a\n=1",2.5\n'
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(saved):
