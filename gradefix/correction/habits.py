@@ -11,7 +11,7 @@ from scipy.special import erfcx
 
 from .credibility import Shrunk, shrink
 from .network import Network
-from .offsets import TINY, fit_offsets, offset_model
+from .offsets import HUBER, TINY, fit_offsets, offset_model
 
 ROUNDS = 3
 WIDEST_GAINS = 0.3  # the prior's standard deviation at most; a grader with many grades can go further
@@ -20,7 +20,6 @@ LEAST_GAIN = 0.05
 COMMON_NOISE = (
     0.25  # added to every grader's relative variance, since agreeing is not the same as being right
 )
-OUTLYING = 1.5  # standard deviations, past which a grade stops moving its grader's offset
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def _refit_offsets(network: Network, grades: np.ndarray, habits: Habits, roundin
     precision = network.weight / (habits.noise + habits.gain_doubt * habits.quality_spread)[j]
     gain = habits.gain[j]
     expected = habits.offset[j] + gain * habits.quality[i]
-    reach = OUTLYING * np.sqrt((1 - 1 / network.panel)[i] / precision)
+    reach = HUBER * np.sqrt((1 - 1 / network.panel)[i] / precision)
     tamed = expected + (grades - expected).clip(-reach, reach)
     fit = fit_offsets(network, tamed, precision, gain, spread, habits.offset)
     residual = grades - fit.offset[j] - gain * fit.quality[i]

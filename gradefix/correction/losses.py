@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..norms import check_power, pnorm
-from .offsets import offset_model, robust_deviation
+from .offsets import HUBER, offset_model, robust_deviation
 from .space import Space
 from .terms import Term
 
@@ -107,7 +107,7 @@ class Huber(Loss):
             self.require("threshold", 0, strictly=True)
 
     def on(self, space: Space) -> Disagreement:
-        threshold = self.threshold / space.unit if self.threshold else 1.345 * _robust_noise(space)
+        threshold = self.threshold / space.unit if self.threshold else HUBER * _robust_noise(space)
         return Disagreement(1.0, threshold, self.consensus == "free")
 
 

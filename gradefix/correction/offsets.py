@@ -12,6 +12,7 @@ from scipy import sparse
 from .hessian import Hessian
 from .network import Network
 
+HUBER = 1.345  # standard deviations, past which a residual is outlying: 95% efficient on Gaussian noise
 MOST_ROUNDS = 12
 TINY = 1e-12  # a variance, where the grades' own is 1
 
