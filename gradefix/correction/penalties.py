@@ -15,8 +15,14 @@ class Penalty(Term):
         raise NotImplementedError
 
 
+class _Shrinkage(Penalty):
+    def check(self) -> None:
+        self.require("strength", 0)
+        self.require("towards")
+
+
 @dataclass(frozen=True, repr=False)
-class ShrinkOffsets(Penalty):
+class ShrinkOffsets(_Shrinkage):
     """Add ``strength * (shift - towards - level) ** 2`` for each grader.
 
     A shift is the points that a grader's grades gain on average, and the level is free, so only differences
@@ -28,10 +34,6 @@ class ShrinkOffsets(Penalty):
     _: KW_ONLY
     towards: float | Numbers = 0.0
 
-    def check(self) -> None:
-        self.require("strength", 0)
-        self.require("towards")
-
     def squares(self, space: Space) -> Squares:
         graders = space.network.graders
         departure = space.shift - space.level - along(self.towards, graders, 0.0) / space.unit
@@ -39,7 +41,7 @@ class ShrinkOffsets(Penalty):
 
 
 @dataclass(frozen=True, repr=False)
-class ShrinkSlopes(Penalty):
+class ShrinkSlopes(_Shrinkage):
     """Add ``strength * variance * (slope - towards) ** 2`` for each grader.
 
     The variance is that of all raw grades, so a strength of 10 weighs as much as ten typical grades. Each
@@ -49,10 +51,6 @@ class ShrinkSlopes(Penalty):
     strength: float | Numbers = 10.0
     _: KW_ONLY
     towards: float | Numbers = 1.0
-
-    def check(self) -> None:
-        self.require("strength", 0)
-        self.require("towards")
 
     def squares(self, space: Space) -> Squares:
         graders = space.network.graders

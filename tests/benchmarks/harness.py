@@ -34,10 +34,8 @@ def alone(function, *arguments):
 
 def show(title, rows, digits=3):
     """Print a dict of rows as a table."""
-    print(
-        f"\n{title}\n{pd.DataFrame.from_dict(rows, orient='index').round(digits).to_string(na_rep='')}",
-        flush=True,
-    )
+    table = pd.DataFrame(rows).T.infer_objects().round(digits)
+    print(f"\n{title}\n{table.to_string(na_rep='')}", flush=True)
 
 
 def main(description, parts, **options):

@@ -1,20 +1,17 @@
 """Figures for the projections and the ranking of workers.
 
-    python tests/benchmarks/isotonic.py [--only PART ...] [--data FOLDER] [--seeds N]
+    python tests/benchmarks/isotonic.py [PART ...] [--data FOLDER] [--seeds N]
 
 FOLDER holds one folder a set, each with votes.csv (task, worker, label) and truth.csv (task, label).
 Without it, every figure comes from simulated data.
 """
 
-import argparse
-import multiprocessing
-import re
 import time
-import warnings
-from pathlib import Path
+from functools import wraps
 
 import numpy as np
 import pandas as pd
+from harness import alone, main, peak_megabytes
 from scipy.special import expit, ndtri
 from scipy.stats import spearmanr
 
@@ -122,16 +119,12 @@ JOBS = {
 
 def measure(name):
     function, make, *arguments = JOBS[name]
-    with warnings.catch_warnings(action="ignore", category=gradefix.GradefixWarning):
-        _, seconds = timed(function, make(*arguments))
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return {"job": name, "seconds": seconds, "peak, MB": int(peak[1]) // 1024}
+    return {"job": name, "seconds": timed(function, make(*arguments))[1], "peak, MB": peak_megabytes()}
 
 
 def large(args):
     """Time, and the peak memory of a fresh process (Linux)."""
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        yield from pool.imap(measure, JOBS)
+    return [alone(measure, name) for name in JOBS]
 
 
 def simulated(args):
@@ -189,21 +182,18 @@ def real(args):
     return table.reset_index(names="set")
 
 
-def main():
-    parts = {part.__name__: part for part in (against_clarabel, large, simulated, real)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "--only", nargs="+", choices=parts, default=list(parts), metavar="PART", help=", ".join(parts)
-    )
-    parser.add_argument("--data", type=Path, metavar="FOLDER")
-    parser.add_argument("--seeds", type=int, default=20, metavar="N")
-    args = parser.parse_args()
-    warnings.simplefilter("ignore", gradefix.GradefixWarning)
-    for name in args.only:
-        if name != "real" or args.data:
-            table = pd.DataFrame(parts[name](args)).to_string(index=False, float_format="{:.4g}".format)
-            print(f"\n{' '.join(parts[name].__doc__.split())}\n{table}", flush=True)
+def printed(part):
+    """Print a part's rows under its docstring."""
+
+    @wraps(part)
+    def run(args):
+        if part is not real or args.data:
+            table = pd.DataFrame(part(args)).to_string(index=False, float_format="{:.4g}".format)
+            print(f"\n{' '.join(part.__doc__.split())}\n{table}", flush=True)
+
+    return run
 
 
 if __name__ == "__main__":
-    main()
+    options = {"data": (None, "the folder of real sets"), "seeds": (20, "how many draws to average")}
+    main(__doc__, map(printed, [against_clarabel, large, simulated, real]), **options)

@@ -5,16 +5,9 @@
 DIR holds one folder a real set, each with votes.csv (task, worker, label) and truth.csv (task, label).
 """
 
-import argparse
-import resource
-import time
-import warnings
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
+from harness import alone, main, peak_megabytes, seconds, show
 from scipy import sparse
 
 import gradefix
@@ -36,10 +29,6 @@ def crowd_kit():
     except ImportError:
         return None
     return aggregation
-
-
-def show(title, rows, digits=3):
-    print(f"\n{title}\n{pd.DataFrame(rows).T.round(digits).to_string()}", flush=True)
 
 
 def with_mean(rows):
@@ -186,8 +175,7 @@ def hyperbola(args):
 
 
 def timed(library, method, size, classes):
-    """Seconds, CPU seconds and the peak megabytes of the whole process, which runs nothing else."""
-    warnings.simplefilter("ignore")
+    """The best of three runs, and the peak megabytes of the whole process, which runs nothing else."""
     random = np.random.default_rng(0)
     matrices = coins(random.uniform(0.5, 0.95, max(size // 500, 10)), classes)
     votes, truth = confused(matrices, [1 / classes] * classes, size // 5, 5, random)
@@ -196,37 +184,23 @@ def timed(library, method, size, classes):
     maker = getattr(gradefix if library == "gradefix" else crowd_kit(), method)
     job = maker if method == "aggregate" else maker().fit_predict
     arguments = (votes, gold) if method == "GoldMajorityVote" else (votes,)
-    wall, cpu = time.perf_counter(), time.process_time()
-    job(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return {"s": time.perf_counter() - wall, "CPU s": time.process_time() - cpu, "MB": peak}
+    return {"s": seconds(lambda: job(*arguments), 3), "MB": peak_megabytes()}
 
 
 def speed(args):
-    # A fork of a fresh server, because a child of this process would inherit its peak memory.
-    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
-        for classes in 2, 5:
-            rows = {}
-            for method in "MajorityVote", "GoldMajorityVote", "DawidSkene", "SpectralVote", "aggregate":
-                if method == "SpectralVote" and classes > 2:
-                    continue
-                row = rows[method] = pool.submit(timed, "gradefix", method, args.votes, classes).result()
-                if hasattr(crowd_kit(), method):
-                    peer = pool.submit(timed, "Crowd-Kit", method, args.votes, classes).result()
-                    row |= {f"Crowd-Kit {unit}": value for unit, value in peer.items()}
-                    row["times as fast"] = peer["s"] / row["s"]
-            show(f"{args.votes:,} simulated votes with text ids, {classes} classes", rows, 2)
+    for classes in 2, 5:
+        rows = {}
+        for method in "MajorityVote", "GoldMajorityVote", "DawidSkene", "SpectralVote", "aggregate":
+            if method == "SpectralVote" and classes > 2:
+                continue
+            row = rows[method] = alone(timed, "gradefix", method, args.votes, classes)
+            if hasattr(crowd_kit(), method):
+                peer = alone(timed, "Crowd-Kit", method, args.votes, classes)
+                row |= {f"Crowd-Kit {unit}": value for unit, value in peer.items()}
+                row["times as fast"] = peer["s"] / row["s"]
+        show(f"{args.votes:,} simulated votes with text ids, {classes} classes", rows, 2)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, simulated, hyperbola, speed)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default all")
-    parser.add_argument("--data", type=Path, help="the folder of real sets")
-    parser.add_argument("--votes", type=int, default=1_000_000, help="how many votes to time")
-    options = parser.parse_args()
-    if not set(options.parts) <= set(parts):
-        parser.error(f"the parts are {', '.join(parts)}")
-    warnings.simplefilter("ignore")
-    for part in options.parts or parts:
-        parts[part](options)
+    options = {"data": (None, "the folder of real sets"), "votes": (1_000_000, "how many votes to time")}
+    main(__doc__, [real, simulated, hyperbola, speed], **options)
