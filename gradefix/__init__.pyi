@@ -54,3 +54,5 @@ from .labels.majority import MajorityVote as MajorityVote
 from .labels.result import Aggregation as Aggregation
 from .labels.spectral import SpectralVote as SpectralVote
 from .report.page import write_report as write_report
+
+__version__: str

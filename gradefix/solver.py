@@ -1,7 +1,7 @@
 """The one call to CVXPY: convexity, every solver status, and which terms conflict."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,16 @@ UNBOUNDED = (cp.UNBOUNDED, cp.UNBOUNDED_INACCURATE)
 
 Cost = tuple[str, cp.Expression]
 Rule = tuple[str, list[cp.Constraint]]
+
+
+def evaluate(name: str, function: Callable[[Any], object], variables: object) -> object:
+    """Call a user's function."""
+    try:
+        return function(variables)
+    except NotImplementedError as error:
+        raise InputError(
+            f"CVXPY cannot express {name}: {error} Use <=, >= or ==, with a margin if need be."
+        ) from error
 
 
 def cost(name: str, value: object) -> Cost:

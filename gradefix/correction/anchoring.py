@@ -1,38 +1,86 @@
-"""How far known scores should move the whole scale."""
+"""How far anchors and trusted graders should move the whole scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from .network import Network
+from ..ids import locate
+from .connectivity import random_levels
+from .constraints import Anchors, Trusted
+from .space import Space
+from .target import Target
 
 FEWEST_TO_STRETCH = 5
 
 
-def calibrate(
-    network: Network, estimate: np.ndarray, doubt: np.ndarray, known: np.ndarray, *, stretch: bool
-) -> tuple[float, np.ndarray]:
-    """A stretch about zero, and then a shift for each group, that carry estimates towards their known values.
+@dataclass(frozen=True)
+class Calibration:
+    """A stretch about zero, then a shift by grader, in standard units. ``doubt`` is the level's variance."""
 
-    ``doubt`` is each estimate's variance, and ``known`` is NaN for most objects. A few anchors disagree with
-    the graders by chance too, so each change is discounted by its own standard error, as James and Stein do.
+    stretch: float
+    shift: np.ndarray
+    doubt: float
+
+
+def trusted_graders(space: Space, terms: Sequence[object]) -> np.ndarray:
+    """Whether each grader is trusted."""
+    graders = space.network.graders
+    trusted = np.zeros(len(graders), bool)
+    trusted[
+        locate(graders, [name for term in terms if isinstance(term, Trusted) for name in term.graders])
+    ] = True
+    return trusted
+
+
+def calibrate(space: Space, aim: Target, terms: Sequence[object]) -> Calibration:
+    """Carry the other graders' scores towards the anchors and the trusted graders' grades, if there are any.
+
+    A few known scores disagree with the graders by chance too, so each change is discounted by its own
+    standard error, as James and Stein do. Separate groups are shifted by their own known scores alone.
     """
-    anchored = ~np.isnan(known)
+    network, j = space.network, space.network.grader
+    trusted = trusted_graders(space, terms)[j]
+    anchors = [space.standard(term.known(space), finite=True) for term in terms if isinstance(term, Anchors)]
+    if not anchors and not trusted.any():
+        return Calibration(1.0, np.zeros(len(network.graders)), 0.0)
+    dealt = (random_levels(network, space.grades) * (network.disconnected == "random"))[network.group]
+    weight = network.weight * aim.weight[j] * ~trusted
+    with np.errstate(invalid="ignore", divide="ignore"):
+        estimate = network.average(aim.corrected + dealt[j], weight)
+        known = network.average(space.grades, trusted * network.weight)
+        doubt = 1 / network.by_object(network.weight * ~trusted * (aim.habits.gain**2 / aim.habits.noise)[j])
+    for scores in anchors:
+        known = np.where(np.isnan(scores), known, scores)
+    both = np.isfinite(known + estimate)
+    if not both.any():
+        return Calibration(1.0, np.zeros(len(network.graders)), 0.0)
+
     pools = np.arange(network.groups) * (network.disconnected == "separate")
-    pool = pools[network.object_group[anchored]]
+    pool, x, y = pools[network.object_group[both]], estimate[both], known[both]
+    may_stretch = space.slopes_each and not pools.any() and len(x) >= FEWEST_TO_STRETCH
+    stretch = _excess(x, y) / _excess(y, x) if may_stretch else 1.0
     sizes = np.bincount(pool, minlength=network.groups)
+    gaps = np.bincount(pool, y - stretch * x, network.groups) / np.maximum(sizes, 1)
+    squares = np.sum((y - stretch * x - gaps[pool]) ** 2) + stretch**2 * doubt[both].mean()
+    doubts = squares / (len(x) - np.count_nonzero(sizes) + 1) / np.maximum(sizes, 1)
+    shift = _discount(gaps, doubts)[pools[network.group]] + (stretch - 1) * dealt
+    return Calibration(stretch, shift, float(doubts[sizes > 0].mean()))
 
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(pool, values, network.groups) / np.maximum(sizes, 1)
 
-    x, gap = estimate[anchored], (known - estimate)[anchored]
-    dx, residual = x - mean(x)[pool], gap - mean(gap)[pool]
-    freedom, extra = len(x) - np.count_nonzero(sizes), 0.0
-    if stretch and len(x) >= FEWEST_TO_STRETCH and freedom > 2 and dx @ dx > 1e-9:
-        trend = dx @ residual / (dx @ dx)
-        residual, freedom = residual - trend * dx, freedom - 1
-        extra = max(float(_discount(trend, 2 * residual @ residual / (freedom - 1) / (dx @ dx))), -0.9)
-    scatter = (residual @ residual + doubt[anchored].mean()) / (freedom + 1)
-    return 1 + extra, _discount(mean(gap - extra * x), scatter / np.maximum(sizes, 1))[pools]
+def _excess(x: np.ndarray, y: np.ndarray) -> float:
+    """The regression of y on x, so far as it is clearly above 1.
+
+    Noise, and known scores chosen for being high or borderline, can only flatten a regression. So a stretch
+    is believed only where one of the two regressions is steeper than the identity.
+    """
+    x, y = x - x.mean(), y - y.mean()
+    if x @ x < 1e-9:
+        return 1.0
+    slope = x @ y / (x @ x)
+    variance = np.sum((y - slope * x) ** 2) / (len(x) - 4) / (x @ x)
+    return 1 + float(_discount(np.maximum(slope - 1, 0), 4 * variance))
 
 
 def _discount(change: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    return change * np.maximum(1 - variance / (change**2 + 1e-300), 0)
+    return change * (1 - variance / np.maximum(change**2, variance + 1e-300))

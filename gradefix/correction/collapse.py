@@ -1,5 +1,7 @@
 """An optimum that erases the differences between objects is an error, whatever the solver's status."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..errors import CollapseError
@@ -9,24 +11,23 @@ from .space import Space
 FLATTEST = 0.1  # of the slope that the model asks for
 
 
-def require_spread(space: Space, slope: np.ndarray, *, sets_scale: bool) -> None:
+def require_spread(space: Space, slope: np.ndarray, implied: Sequence[float]) -> None:
     """Raise ``CollapseError`` if, in some group, most of the weight lies on maps that are nearly flat.
 
-    ``sets_scale`` says that a term chooses the size of the slopes, which may then be far from 1.
+    ``implied`` holds the slope that each constraint asks for, or NaN. Without any, slopes should be near 1.
     """
     network = space.network
     own = space.grades - network.grader_mean(space.grades)[network.grader]
     varied = network.by_grader(own**2) > 1e-18
     weight = network.by_grader(space.weight) * varied
-    usual = np.bincount(network.group, np.abs(slope)) / np.bincount(network.group)
-    asked = np.maximum(usual, 1e-2 if sets_scale else 1.0)[network.group]
+    asked = min((value for value in implied if not np.isnan(value)), default=1.0)
     flat = np.abs(slope) < FLATTEST * asked
     collapsed = np.bincount(network.group, weight * flat) > np.bincount(network.group, weight) / 2
     if not collapsed.any():
         return
     among = collapsed[network.group]
-    steep = np.flatnonzero(among & (np.abs(slope) > asked))
-    if not len(steep):
+    steep = np.flatnonzero(among & (np.abs(slope) > 2 * asked))
+    if not len(steep) or np.abs(slope[among]).mean() < asked / 2:
         raise CollapseError(
             f"The solution collapsed: nothing holds the slopes up, so those of "
             f"{listing(network.graders[among & flat])} fell to about zero and objects get the same score. "

@@ -1,7 +1,7 @@
 """The CVXPY back end, which takes every model."""
 
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cvxpy as cp
 import numpy as np
@@ -9,14 +9,14 @@ from cvxpy.constraints import Equality, Inequality
 from scipy import sparse
 
 from ..errors import SolverError, TooLargeError
-from ..solver import Cost, Program, Rule, cost, rule
+from ..solver import Cost, Program, Rule, cost, evaluate, rule
 from .formulation import Formulation, Solution
 from .linear import Between
 from .variables import Variables, expression
 
 MOST_GRADES = 150_000
 MOST_COUPLED = 8_000
-MOST_PASSES = 10
+MOST_PASSES = 20
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,14 @@ def build(form: Formulation, cut: np.ndarray | None = None) -> Built:
     averaging = sparse.csr_array((shares, (network.object, grades)))
 
     reported: cp.Expression = scores
-    if cut is not None:
-        rows = np.flatnonzero(~np.isnan(cut))
-        reported = scores + averaging[:, rows] @ (cut[rows] - corrected[rows])
+    if len(rows := np.flatnonzero(space.wild if cut is None else space.wild | ~np.isnan(cut))):
+        ends = np.full(len(rows), np.nan) if cut is None else cut[rows]
+        final = cp.multiply(np.isnan(ends), expression(space.reported[rows], maps)) + np.nan_to_num(ends)
+        reported = scores + averaging[:, rows] @ (final - corrected[rows])
     variables = Variables(space, maps, reported)
-    in_points = [cost(name, function(variables)) for name, function in form.costs]
+    in_points = [cost(name, evaluate(name, function, variables)) for name, function in form.costs]
     costs = _penalties(form, maps) + [(name, value / space.unit**2) for name, value in in_points]
-    own = [rule(name, function(variables)) for name, function in form.rules]
+    own = [rule(name, evaluate(name, function, variables)) for name, function in form.rules]
     rules = _limits(form, maps, reported) + [
         (name, [_rescaled(part) for part in parts]) for name, parts in own
     ]
@@ -110,13 +111,16 @@ def solve(form: Formulation) -> Solution:
         built = build(form, cut if attempt else None)
         accurate = built.program.solve()
         maps, scores = np.asarray(built.maps.value), np.asarray(built.scores.value)
-        corrected = form.space.corrected(maps)
+        corrected = form.space.reported(maps)
         clipped = corrected.clip(*form.clip)
-        if not built.speaks_of_scores or np.allclose(
-            np.where(np.isnan(cut), corrected, cut), clipped, 0, 1e-6
-        ):
+        assumed = np.where(np.isnan(cut), corrected, cut)
+        if not built.speaks_of_scores or np.allclose(assumed, clipped, rtol=0, atol=1e-6):
             return Solution(maps, scores, "clarabel", accurate)
-        cut = np.where(clipped != corrected, clipped, np.nan)
+        beyond = np.abs(clipped - corrected) > 1e-7
+        if len(returned := np.flatnonzero(~np.isnan(cut) & ~beyond)):  # these belong at the very end
+            kept = "the scale", [Between(form.space.reported[returned], *form.clip)]
+            form = replace(form, limits=[*form.limits, kept])
+        cut = np.where(beyond, clipped, np.nan)
     raise SolverError(
         "The terms on scores could not be met together with clipping to the scale. "
         "Add WithinScale() to the constraints, or widen `scale=`."

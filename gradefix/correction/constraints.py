@@ -25,6 +25,10 @@ class Constraint(Term):
         """The groups whose level this constraint settles, so that it need not be pinned."""
         return np.array([], int)
 
+    def implied_slope(self, space: Space) -> float:
+        """About how steep this constraint makes the maps, against which a collapse is judged. NaN for any."""
+        return np.nan
+
 
 @dataclass(frozen=True, repr=False)
 class SlopeSum(Constraint):
@@ -49,6 +53,9 @@ class SlopeSum(Constraint):
         excess = space.slope - along(self.mean, network.graders, 1.0)
         return [Between(excess.means(network.group, counts), 0, 0)]
 
+    def implied_slope(self, space: Space) -> float:
+        return float(along(self.mean, space.network.graders, 1.0).mean())
+
 
 @dataclass(frozen=True, repr=False)
 class MinSlope(Constraint):
@@ -69,7 +76,7 @@ class WithinScale(Constraint):
 
     def limits(self, space: Space) -> list[Between]:
         low, high = (space.standard(end) for end in space.network.scale)
-        return [Between(space.corrected[_outermost(space)], low, high)]
+        return [Between(space.reported[_outermost(space)], low, high)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,8 +92,8 @@ class MaxMove(Constraint):
         rows = _outermost(space)
         raw = space.network.score[rows]
         low, high = space.standard(raw - self.points), space.standard(raw + self.points)
-        own = space.grades[rows]  # a saturating map has already moved the ends of the scale a little
-        return [Between(space.corrected[rows], np.minimum(low, own), np.maximum(high, own))]
+        own = space.reported.constant[rows]  # a saturating map has already moved the scale's ends a little
+        return [Between(space.reported[rows], np.minimum(low, own), np.maximum(high, own))]
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,6 +122,11 @@ class Anchors(Constraint):
     def levelled(self, space: Space) -> np.ndarray:
         return space.network.object_group[~np.isnan(self.known(space))]
 
+    def implied_slope(self, space: Space) -> float:
+        known, network = self.known(space), space.network
+        raw_means = network.by_object(space.raw) / network.panel
+        return _spread_ratio(known[~np.isnan(known)], raw_means[~np.isnan(known)])
+
 
 @dataclass(frozen=True, repr=False)
 class Trusted(Constraint):
@@ -133,6 +145,10 @@ class Trusted(Constraint):
 
     def levelled(self, space: Space) -> np.ndarray:
         return space.network.group[locate(space.network.graders, self.graders)]
+
+    def implied_slope(self, space: Space) -> float:
+        own = np.isin(space.network.grader, locate(space.network.graders, self.graders))
+        return _spread_ratio(space.raw[own], space.raw[~own])
 
 
 @dataclass(frozen=True, repr=False)
@@ -182,6 +198,11 @@ class Level(Constraint):
 
     def levelled(self, space: Space) -> np.ndarray:
         return np.arange(space.network.groups)
+
+
+def _spread_ratio(fixed: np.ndarray, free: np.ndarray) -> float:
+    varied = all(len(values) > 1 and np.ptp(values) > 0 for values in (fixed, free))
+    return float(fixed.std() / free.std()) if varied else np.nan
 
 
 def _outermost(space: Space) -> np.ndarray:

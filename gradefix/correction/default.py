@@ -14,7 +14,7 @@ from .losses import Loss, PNorm
 from .maps import Affine, Maps
 from .model import Model
 from .network import Disconnected, Network
-from .recipe import complete
+from .recipe import learn_and_solve
 from .terms import Numbers, frozen
 
 
@@ -80,12 +80,20 @@ def correct(
     for term in asked.constraints:
         if isinstance(term, Anchors):
             network = _making_room(network, frozen(term.scores).series, scale_given=scale is not None)
-    return complete(asked, network).solve(network, lower_is_better=lower_is_better)
+    return learn_and_solve(asked, network, lower_is_better=lower_is_better)
 
 
 def _making_room(network: Network, known: pd.Series, *, scale_given: bool) -> Network:
     """The network with a scale that takes in the anchors."""
     low, high = network.scale
+    least, most = network.score.min(), network.score.max()
+    far = known.max() < 2 * least - most or known.min() > 2 * most - least
+    if far and least < most and (not scale_given or 0 < known.max() < least / 8):
+        raise InputError(
+            f"The anchors ({known.min():g} to {known.max():g}) lie far from every grade ({least:g} to "
+            f"{most:g}). Write both in the same units"
+            + (", or confirm them with `scale=`." if not scale_given else ".")
+        )
     outside = known[~known.between(low, high)]
     if outside.empty:
         return network

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from .. import __version__
 from ..ranks import ranked
 from ..text import printable
 from .connectivity import weak_links
@@ -21,7 +22,7 @@ from .summary import summarise
 if TYPE_CHECKING:
     from .model import Model
 
-VERSIONED = ("gradefix", "numpy", "scipy", "pandas", "cvxpy", "clarabel")
+VERSIONED = ("numpy", "scipy", "pandas", "cvxpy", "clarabel")
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,10 @@ class Fit:
         network, space = self.network, self.form.space
         corrected = space.corrected(self.solution.maps)
         slope = space.slope(self.solution.maps)
-        shift = network.grader_mean(self._points(corrected) - network.score)
+        shift = network.grader_mean(self._points(corrected, space.raw, space.grades) - space.raw)
         columns = {
             "slope": slope,
-            "offset": shift - (slope - 1) * network.grader_mean(network.score),
+            "offset": shift - (slope - 1) * network.grader_mean(space.raw),
             "weight": space.grader_weight,
             "grades": network.workload,
             "harshness": self.better * shift + 0.0,
@@ -127,7 +128,7 @@ class Fit:
     @property
     def digits(self) -> int:
         """The decimal places that show about a thousandth of the scale."""
-        return max(0, round(3 - np.log10(np.ptp(self.network.scale) or 10) - 0.25))
+        return max(0, round(3 - np.log10(np.ptp(self.model.fences or self.network.scale) or 10) - 0.25))
 
     @cached_property
     def raw_means(self) -> np.ndarray:
@@ -137,15 +138,18 @@ class Fit:
     @cached_property
     def outcome(self) -> Outcome:
         """The optimum as arrays in the network's order."""
-        form, network, found = self.form, self.network, self.solution.scores
-        free = form.space.corrected(self.solution.maps)
-        weight = form.space.weight * (
-            form.loss.influence(free - found[network.object]) if form.loss.free else 1
-        )
-        cut = self.model.clip or (-np.inf, np.inf)
-        corrected = self._points(free).clip(*cut)
-        is_average = form.space.maps.in_points & (np.abs(network.average(free, weight) - found) < 1e-4)
-        scores = np.where(is_average, network.average(corrected, weight), form.space.points(found)).clip(*cut)
+        form, space, network, found = self.form, self.form.space, self.network, self.solution.scores
+        seen, reported = space.corrected(self.solution.maps), space.reported(self.solution.maps)
+
+        def weights(grades: np.ndarray) -> np.ndarray:
+            return space.weight * (
+                form.loss.influence(grades - found[network.object]) if form.loss.free else 1
+            )
+
+        cut, weight = self.model.clip or (-np.inf, np.inf), weights(reported)
+        corrected = self._points(reported, network.score, space.reported.constant).clip(*cut)
+        is_average = space.maps.in_points & (np.abs(network.average(seen, weights(seen)) - found) < 1e-4)
+        scores = np.where(is_average, network.average(corrected, weight), space.points(found)).clip(*cut)
         return Outcome(corrected, weight, np.where(np.isnan(form.known), scores, form.known))
 
     def ranked(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -165,21 +169,19 @@ class Fit:
             "scale": f"{low:g} to {high:g}, {'lower' if self.lower_is_better else 'higher'} is better",
             "disconnected": self.network.disconnected,
             "back end": self.backend,
-            "versions": ", ".join(f"{name} {version(name)}" for name in VERSIONED),
+            "versions": ", ".join(
+                [f"gradefix {__version__}", *(f"{name} {version(name)}" for name in VERSIONED)]
+            ),
         }
 
     def __repr__(self) -> str:
         best = self.scores.nsmallest(5, "rank").rename(index=printable)
         return "\n".join([*map(printable, self.summary()), best.to_string(float_format="{:.4g}".format)])
 
-    def _points(self, corrected: np.ndarray) -> np.ndarray:
-        """Corrected grades in points. One that did not move keeps its exact value."""
+    def _points(self, corrected: np.ndarray, raw: np.ndarray, standard: np.ndarray) -> np.ndarray:
+        """Corrected grades in points, given the raw ones in both units. One that did not move stays exact."""
         space = self.form.space
-        return (
-            self.network.score + space.unit * (corrected - space.grades)
-            if space.maps.in_points
-            else space.points(corrected)
-        )
+        return raw + space.unit * (corrected - standard) if space.maps.in_points else space.points(corrected)
 
     def _table(self, columns: dict[str, np.ndarray], ids: pd.Index, group: np.ndarray) -> pd.DataFrame:
         several = self.network.disconnected != "error"

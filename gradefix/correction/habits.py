@@ -14,6 +14,7 @@ from .network import Network
 from .offsets import HUBER, TINY, fit_offsets, offset_model
 
 ROUNDS = 3
+MOST_ROUNDS = 15  # for very precise graders, whose gains take longer to settle than their noise allows
 WIDEST_GAINS = 0.3  # the prior's standard deviation at most; a grader with many grades can go further
 WIDEST_NOISE = 0.25  # the same, for the logarithm of a grader's standard deviation
 LEAST_GAIN = 0.05
@@ -69,7 +70,7 @@ def learn(network: Network, grades: np.ndarray, rounding: float) -> Habits:
         optimism=0.0,
     )
     ends = _ends(network)
-    for _ in range(ROUNDS if fit.left >= 3 and pooled > 10 * TINY else 0):
+    for number in range(MOST_ROUNDS if fit.left >= 3 and pooled > 10 * TINY else 0):
         evidence = _against_others(network, grades, habits, ends)
         gains = _gains(network, evidence, habits)
         gain = np.maximum(1 + gains.departure, LEAST_GAIN)
@@ -84,7 +85,9 @@ def learn(network: Network, grades: np.ndarray, rounding: float) -> Habits:
             relative_noise=(variances + COMMON_NOISE) / (1 + COMMON_NOISE),
             optimism=gains.used + 2 * noises.used,
         )
-        habits = _refit_offsets(network, grades, habits, rounding)
+        before, habits = habits.pooled_noise, _refit_offsets(network, grades, habits, rounding)
+        if number + 1 >= ROUNDS and habits.pooled_noise > min(0.9 * before, 0.1 * habits.quality_spread):
+            break
     return habits
 
 

@@ -59,7 +59,7 @@ def network(
     order = np.argsort(pairs)
     pairs, rows = pairs[order], rows[order]
     limits = _scale(scale, scores[rows], df.index, rows)
-    kept, merged, confidence, repeated = _merge_repeats(pairs, scores[rows], weights[rows], rows)
+    kept, merged, confidence, repeated, differing = _merge_repeats(pairs, scores[rows], weights[rows], rows)
     if len(merged) < len(rows) and "criterion" in df and df["criterion"].nunique() > 1:
         raise InputError(
             "The table has a criterion column, and averaging across it would mix different questions. "
@@ -67,6 +67,8 @@ def network(
         )
     order = order[kept]
     extras = df.drop(columns=[grader, object, score])
+    disputed = tuple(objects[np.unique(differing // len(graders))])
+    averaged = len(rows) - len(order) - repeated
     found = Network(
         grader=who[order],
         object=what[order],
@@ -78,9 +80,7 @@ def network(
         extras=extras.rename(columns={name: f"{name} (input)" for name in OWN_COLUMNS}),
         scale=limits,
         disconnected=disconnected,
-        tally=Tally(
-            blank, len(df) - len(rows) - blank, repeated, len(rows) - len(order) - repeated, ungraded
-        ),
+        tally=Tally(blank, len(df) - len(rows) - blank, repeated, averaged, disputed, ungraded),
     )
     if disconnected == "error":
         require_connected(found)
@@ -169,11 +169,14 @@ def _scale(
     if scale is None:
         return float(scores.min()), float(scores.max())
     try:
-        low, high = sorted(float(end) for end in scale)
+        low, high = (float(end) for end in scale)
     except (TypeError, ValueError):
         low = high = np.nan
     if not 0 < high - low < np.inf:
-        raise InputError(f"`scale=` takes the lowest and the highest possible score, not {scale!r}.")
+        raise InputError(
+            f"`scale=` takes the lowest and then the highest possible score, not {scale!r}. "
+            "If low scores are good, add `lower_is_better=True`."
+        )
     outside = (scores < low) | (scores > high)
     if outside.any():
         raise InputError(
@@ -186,16 +189,17 @@ def _scale(
 
 def _merge_repeats(
     pairs: np.ndarray, scores: np.ndarray, weights: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray | slice, np.ndarray, np.ndarray, int]:
-    """Of sorted pairs: the entries kept, their scores and weights, and how many exact repeats there were."""
+) -> tuple[np.ndarray | slice, np.ndarray, np.ndarray, int, np.ndarray]:
+    """Of sorted pairs: those kept, their scores and weights, how many exact repeats, and which differed."""
     same = pairs[1:] == pairs[:-1]
     if not same.any():
-        return slice(None), scores, weights, 0
+        return slice(None), scores, weights, 0, pairs[:0]
     repeats = np.append(same, False) | np.append(False, same)
     table = pd.DataFrame({"pair": pairs, "score": scores, "weight": weights, "row": rows})[repeats]
-    distinct = table.sort_values("row").drop_duplicates(["pair", "score", "weight"])
-    first = distinct.drop_duplicates("pair").sort_values("pair").index
-    ordered = distinct.sort_values(["score", "weight"])
-    means = ordered.groupby("pair")[["score", "weight"]].mean()
-    scores[first], weights[first], repeats[first] = means["score"], means["weight"], False
-    return ~repeats, scores[~repeats], weights[~repeats], len(table) - len(distinct)
+    distinct = table.groupby(["pair", "score"], as_index=False)["weight"].max()
+    sums = distinct.assign(total=distinct["score"] * distinct["weight"]).groupby("pair")
+    first = table.groupby("pair")["row"].idxmin().to_numpy()
+    merged = (sums["total"].sum() / sums["weight"].sum()).clip(sums["score"].min(), sums["score"].max())
+    scores[first], weights[first], repeats[first] = merged, sums["weight"].mean(), False
+    differing = merged.index[sums.size() > 1].to_numpy()
+    return ~repeats, scores[~repeats], weights[~repeats], len(table) - len(distinct), differing

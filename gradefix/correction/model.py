@@ -12,7 +12,7 @@ from ..errors import InputError, SolverError, UnsupportedError
 from ..naming import as_written
 from . import intake, iterative
 from .collapse import require_spread
-from .constraints import Anchors, Constraint, SlopeSum
+from .constraints import Constraint
 from .fit import Fit
 from .formulation import Formulation, Function, Solution, formulate
 from .losses import Loss, PNorm
@@ -46,6 +46,9 @@ class Model(Term):
         By grader, how much each of their grades counts. 1 for a grader who is not listed.
     clip
         A range to which corrected grades are cut before they are averaged.
+    fences
+        A range past which a grade is wild. It enters the program at the fence, so that one typing slip
+        cannot bend the maps, and is then corrected and averaged at its own value.
 
     Examples
     --------
@@ -63,6 +66,7 @@ class Model(Term):
     constraints: Sequence[Constraint | Function] = ()
     weights: float | Numbers = 1.0
     clip: tuple[float, float] | None = None
+    fences: tuple[float, float] | None = None
 
     def __repr__(self) -> str:
         parts = [f"maps={self.maps!r}", f"loss={self.loss!r}"]
@@ -72,7 +76,8 @@ class Model(Term):
                 for n, term in enumerate(terms)
             ]
             parts += [f"{place}=[{', '.join(names)}]"] * bool(names)
-        parts += [f"weights={self.weights!r}"] * (self.weights != 1) + [f"clip={self.clip}"] * bool(self.clip)
+        settings = {name: getattr(self, name) for name in ("weights", "clip", "fences")}
+        parts += [f"{name}={value!r}" for name, value in settings.items() if value not in (None, 1)]
         return f"Model({', '.join(parts)})"
 
     def check(self) -> None:
@@ -90,8 +95,9 @@ class Model(Term):
                         "penalties, terms such as SlopeSum() are constraints, and a function can be either."
                     )
         self.require("weights", 0, strictly=True)
-        if self.clip is not None and not (len(self.clip) == 2 and self.clip[0] <= self.clip[1]):
-            raise InputError(f"`clip=` takes the lowest and then the highest score, not {self.clip!r}.")
+        for name, limits in (("clip", self.clip), ("fences", self.fences)):
+            if limits is not None and not (len(limits) == 2 and limits[0] <= limits[1]):
+                raise InputError(f"`{name}=` takes the lowest and then the highest score, not {limits!r}.")
 
     def extend(
         self,
@@ -113,7 +119,14 @@ class Model(Term):
 
         return build(self._formulate(intake.network(df, **reading)))
 
-    def fit(self, df: pd.DataFrame, *, backend: Backend = "auto", **reading: Unpack[intake.Reading]) -> Fit:
+    def fit(
+        self,
+        df: pd.DataFrame,
+        *,
+        backend: Backend = "auto",
+        lower_is_better: bool = False,
+        **reading: Unpack[intake.Reading],
+    ) -> Fit:
         """Solve for these grades.
 
         Parameters
@@ -122,15 +135,15 @@ class Model(Term):
             One row a grade.
         backend
             "auto" uses the sparse back end where it takes every term, and Clarabel otherwise.
-        **reading
-            ``grader``, ``object``, ``score``, ``weight``, ``scale`` and ``disconnected``, as in ``correct``.
+        lower_is_better, **reading
+            As in ``correct``, with its options for columns, ``scale`` and ``disconnected``.
 
         Raises
         ------
         InfeasibleError, NonConvexError, CollapseError, SolverError, TooLargeError
             Each names the terms or graders at fault.
         """
-        return self.solve(intake.network(df, **reading), backend=backend)
+        return self.solve(intake.network(df, **reading), backend=backend, lower_is_better=lower_is_better)
 
     def solve(self, network: Network, *, backend: Backend = "auto", lower_is_better: bool = False) -> Fit:
         """Solve for a network that has been checked already, such as ``fit.network``."""
@@ -138,12 +151,14 @@ class Model(Term):
             raise InputError(f'`backend=` must be "auto", "clarabel" or "sparse", not {backend!r}.')
         form = self._formulate(network)
         solution = _solve(form, backend)
-        sets_scale = any(isinstance(term, SlopeSum | Anchors) for term in self.constraints)
-        require_spread(form.space, form.space.slope(solution.maps), sets_scale=sets_scale)
+        implied = [
+            term.implied_slope(form.space) for term in self.constraints if isinstance(term, Constraint)
+        ]
+        require_spread(form.space, form.space.slope(solution.maps), implied)
         return Fit(self, form, solution, lower_is_better)
 
     def _formulate(self, network: Network) -> Formulation:
-        space = Space(network, self.maps, along(self.weights, network.graders, 1.0))
+        space = Space(network, self.maps, along(self.weights, network.graders, 1.0), self.fences)
         return formulate(space, self.loss, self.penalties, self.constraints, self.clip)
 
 

@@ -28,6 +28,7 @@ class Tally:
     weightless: int = 0
     repeated: int = 0
     averaged: int = 0
+    disputed: tuple[Hashable, ...] = ()
     ungraded: tuple[Hashable, ...] = ()
 
     def sentences(self) -> list[str]:
@@ -37,7 +38,7 @@ class Tally:
             f"Skipped {count(self.weightless, 'row')} with a weight of zero.": self.weightless,
             f"Dropped {count(self.repeated, 'exact repeat')}: a grade counts once.": self.repeated,
             f"Averaged {count(self.averaged, 'differing repeat')} into the same grader's other grade "
-            "of that object.": self.averaged,
+            f"of the same object ({listing(self.disputed)}).": self.averaged,
             f"No usable grade, so no score, for {listing(self.ungraded)}.": len(self.ungraded),
         }
         return [sentence for sentence, number in kinds.items() if number]

@@ -1,51 +1,65 @@
 """The recipe behind ``correct``: the graders' habits become the weights and penalties of Li's program."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..ids import locate
-from .anchoring import calibrate
-from .connectivity import random_levels
+from ..errors import InfeasibleError
+from .anchoring import calibrate, trusted_graders
 from .constraints import Anchors, Constraint, Level, MinSlope, SlopeSum, Trusted
+from .fit import Fit
 from .model import Model
 from .network import Network
 from .penalties import ShrinkOffsets, ShrinkSlopes
 from .space import Space
-from .target import Target, target
+from .target import fences, target
 from .terms import Learned, Term, along
 
 FIRMNESS = 10.0  # how much more the learned maps weigh than the grades, which they already account for
+MOST_PRIOR = 1e3  # times a grader's number of grades: past this, a map does not move in any case
 
 
 def complete(asked: Model, network: Network) -> Model:
     """Add the learned weights, penalties and constraints to a model that holds the user's own terms."""
-    space = Space(network, asked.maps)
+    wild = fences(network.score)
+    space = Space(network, asked.maps, fences=wild)
     aim = target(space)
-    stretch, moved = _rescaling(asked, space, aim)
-    slope = stretch * aim.slope
-    shift = network.grader_mean(stretch * aim.corrected - space.grades) + moved
+    scale, trusted = calibrate(space, aim, asked.constraints), trusted_graders(space, asked.constraints)
+    sums = [
+        along(term.mean, network.graders, 1.0).mean()
+        for term in asked.constraints
+        if isinstance(term, SlopeSum)
+    ]
+    stretch = sums[0] / aim.slope.mean() if sums else scale.stretch
+    shift = network.grader_mean(stretch * aim.corrected - space.grades) + scale.shift
 
     def learned(values: np.ndarray) -> Learned:
         return Learned(pd.Series(values, network.graders))
 
+    def strength(spread: float) -> np.ndarray:
+        """Firm, and firmer still where graders hardly differ."""
+        prior = np.minimum(aim.habits.pooled_noise / (spread + 1e-12), MOST_PRIOR * network.workload)
+        return FIRMNESS * network.workload * np.maximum(aim.weight, 1) + prior
+
     def has(*kinds: type) -> bool:
         return any(isinstance(term, kinds) for term in asked.constraints)
 
-    slopes, shifts = learned(slope), learned(shift * space.unit)
-    strength = FIRMNESS * network.workload * np.maximum(aim.weight, 1)
-    within = 1 - np.var(network.group_mean(space.grades)[network.group][network.grader])
+    slopes = learned(np.where(trusted, 1, stretch * aim.slope))
+    shifts = learned(np.where(trusted, 0, shift * space.unit))
+    within = max(1 - float(np.var(network.group_mean(space.grades)[network.group][network.grader])), 1e-9)
     penalties = [
-        ShrinkOffsets(learned(strength), towards=shifts),
-        ShrinkSlopes(learned(strength * max(within, 1e-9)), towards=slopes),
+        ShrinkOffsets(learned(strength(aim.habits.offset_spread)), towards=shifts),
+        ShrinkSlopes(learned(within * strength(within * aim.habits.gain_spread)), towards=slopes),
     ]
     constraints: list[Constraint] = []
-    if space.slopes_each and not has(SlopeSum, Trusted):
+    if space.slopes_each and not has(SlopeSum):
         constraints.append(SlopeSum(mean=slopes, by="workload"))
     if space.slopes_each and not has(MinSlope):
         constraints.append(MinSlope(0))
-    if has(Anchors) and not has(Level, Trusted):
+    if has(Anchors, Trusted) and not has(Level):
         constraints.append(Level(shifts))
     return replace(
         asked,
@@ -53,33 +67,27 @@ def complete(asked: Model, network: Network) -> Model:
         constraints=[*constraints, *asked.constraints],
         weights=learned(aim.weight),
         clip=network.scale,
+        fences=wild,
     )
 
 
-def relearn(model: Model, network: Network) -> Model:
-    """Choose again, from these grades alone, whatever ``correct`` chose for a model."""
+def learn_and_solve(asked: Model, network: Network, *, lower_is_better: bool = False) -> Fit:
+    """Complete a model and solve it. The learned constraints give way where they oppose the user's."""
+    model = complete(asked, network)
+    try:
+        return model.solve(network, lower_is_better=lower_is_better)
+    except InfeasibleError:
+        model = replace(model, constraints=_given(model.constraints))
+    return model.solve(network, lower_is_better=lower_is_better)
+
+
+def refit(model: Model, network: Network) -> Fit:
+    """Solve for other grades. Whatever ``correct`` chose for the model is chosen again, from these alone."""
     if not model.learned:
-        return model
-    penalties = [term for term in model.penalties if not (isinstance(term, Term) and term.learned)]
-    constraints = [term for term in model.constraints if not (isinstance(term, Term) and term.learned)]
-    return complete(replace(model, penalties=penalties, constraints=constraints), network)
+        return model.solve(network)
+    asked = replace(model, penalties=_given(model.penalties), constraints=_given(model.constraints))
+    return learn_and_solve(asked, network)
 
 
-def _rescaling(asked: Model, space: Space, aim: Target) -> tuple[float, np.ndarray | float]:
-    """A stretch, and then a shift by grader, that put the target on the scale that the user's terms set."""
-    network, j = space.network, space.network.grader
-    for term in asked.constraints:
-        if isinstance(term, Trusted) and term.graders:
-            trusted = locate(network.graders, term.graders)
-            return float(1 / np.average(aim.slope[trusted], weights=network.workload[trusted])), 0.0
-        if isinstance(term, SlopeSum) and space.slopes_each:
-            return along(term.mean, network.graders, 1.0).mean() / aim.slope.mean(), 0.0
-    anchors = [term.known(space) for term in asked.constraints if isinstance(term, Anchors)]
-    if not anchors:
-        return 1.0, 0.0
-    dealt = (random_levels(network, space.grades) * (network.disconnected == "random"))[network.group]
-    estimate = network.average(aim.corrected + dealt[j], aim.weight[j] * network.weight)
-    doubt = 1 / network.by_object(network.weight * (aim.habits.gain**2 / aim.habits.noise)[j])
-    known = space.standard(np.fmax.reduce(anchors), finite=True)
-    stretch, shifts = calibrate(network, estimate, doubt, known, stretch=space.slopes_each > 0)
-    return stretch, shifts[network.group] + (stretch - 1) * dealt
+def _given(terms: Sequence[Any]) -> list[Any]:
+    return [term for term in terms if not (isinstance(term, Term) and term.learned)]

@@ -18,25 +18,33 @@ class Space:
 
     Attributes
     ----------
-    grades
-        The raw grades in standard units.
+    raw, grades
+        The raw grades in points and in standard units, with any ``wild`` ones moved in to the fences.
     weight
         Each grade's weight: its grader's times its own confidence.
     unit
         Points in one standard unit.
     """
 
-    def __init__(self, network: Network, maps: Maps, grader_weight: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        network: Network,
+        maps: Maps,
+        grader_weight: np.ndarray | None = None,
+        fences: tuple[float, float] | None = None,
+    ) -> None:
         self.network, self.maps = network, maps
+        self.raw = network.score.clip(*fences) if fences else network.score
+        self.wild = self.raw != network.score
         self.grader_weight = np.ones(len(network.graders)) if grader_weight is None else grader_weight
         self.weight = self.grader_weight[network.grader] * network.weight
         self._low, self._width = network.scale[0], network.scale[1] - network.scale[0] or 1.0
-        linked = maps.link(maps.inset((network.score - self._low) / self._width))
+        linked = maps.link(maps.inset((self.raw - self._low) / self._width))
         varied = linked.max() > linked.min()
         self._centre = float(linked.mean() if varied else linked[0])
         self._spread = float(linked.std()) if varied else 1.0
         self.grades = (linked - self._centre) / self._spread
-        self.unit = float(self._width * self._spread if maps.in_points else network.score.std() or 1.0)
+        self.unit = float(self._width * self._spread if maps.in_points else self.raw.std() or 1.0)
         self._ends = self.grades.min(), self.grades.max()
         self.slopes_each = maps.pieces(self.grades[:1], *self._ends).shape[1]
         self._firsts = np.arange(len(network.graders)) * (1 + self.slopes_each)
@@ -68,8 +76,15 @@ class Space:
 
     @cached_property
     def corrected(self) -> Linear:
-        """Each corrected grade."""
+        """Each corrected grade, as the loss sees it."""
         return self.mapped(self.network.grader, self.grades)
+
+    @cached_property
+    def reported(self) -> Linear:
+        """Each corrected grade, with the wild ones at their own values."""
+        if not self.wild.any():
+            return self.corrected
+        return self.mapped(self.network.grader, self.standard(self.network.score, finite=True))
 
     @cached_property
     def shift(self) -> Linear:

@@ -34,6 +34,10 @@ def summarise(fit: Fit, *, names: bool) -> list[str]:
         f"Scores moved by {moves.mean():.{digits}f} points on average, and {moves.max():.{digits}f} at most.",
         *network.tally.sentences(),
     ]
+    if np.any(wild := fit.form.space.wild):
+        cases = zip(network.score[wild], network.objects[network.object[wild]], strict=True)
+        slips = listing([f"{score:g} for {name}" for score, name in cases])
+        lines.append(f"Far outside the other grades, so check for a typing slip: {slips}.")
     if anchors := int(np.isfinite(fit.form.known).sum()):
         shift = np.mean(fit.outcome.corrected - network.score)
         lines.append(

@@ -18,6 +18,19 @@ class Target:
     corrected: np.ndarray
 
 
+def fences(scores: np.ndarray) -> tuple[float, float] | None:
+    """The range past which a grade is wild, like 999 on a scale of 1 to 10, if any grade is.
+
+    It is three times as wide as the grades without their outer 2% at each end.
+    """
+    outer = max(1, len(scores) // 50)
+    if len(scores) < 6:
+        return None
+    low, high = np.partition(scores, [outer, -1 - outer])[[outer, -1 - outer]]
+    limits = float(2 * low - high), float(2 * high - low)
+    return limits if low < high and (scores.min() < limits[0] or scores.max() > limits[1]) else None
+
+
 def target(space: Space) -> Target:
     """Undo each grader's offset and gain, and weigh their grades by how much they say about quality.
 
@@ -28,6 +41,8 @@ def target(space: Space) -> Target:
     level = network.group_mean(space.grades)[network.group]
     grades = space.grades - level[j]
     habits = learn(network, grades, space.rounding)
+    if np.array_equal(network.score, network.score[network.starts[network.object]]):  # nobody disagrees
+        return Target(habits, np.ones(len(level)), np.ones(len(level)), space.grades)
     variance = habits.noise + habits.offset_doubt
     weight = (habits.gain**2 + habits.gain_doubt) / variance + 1 / (
         habits.quality_spread * network.panel.mean()

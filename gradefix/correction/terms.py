@@ -26,9 +26,8 @@ class ById(Mapping[Hashable, float]):
             raise InputError(f"Expected a dict or Series from ids to numbers, not {numbers!r:.80}.") from None
         bad = ~np.isfinite(self.series.to_numpy()) | self.series.index.duplicated()
         if bad.any():
-            raise InputError(
-                f"{self.series.index[bad][0]!r} is repeated or has no number. Give it exactly one."
-            )
+            name = self.series.index[bad].tolist()[0]
+            raise InputError(f"{name!r} is repeated or has no number. Give it exactly one.")
 
     def __getitem__(self, key: Hashable) -> float:
         return float(self.series.loc[key])

@@ -42,7 +42,7 @@ class Variables:
     @cached_property
     def offset(self) -> Labelled:
         """Each grader's offset, as in ``corrected = slope * score + offset``."""
-        means = self._network.grader_mean(self._network.score)
+        means = self._network.grader_mean(self._space.raw)
         return Labelled(self.harshness - cp.multiply(means, self.slope - 1), self._network.graders)
 
     @cached_property
@@ -54,7 +54,7 @@ class Variables:
     def corrected(self) -> Labelled:
         """Each corrected grade, in the order of ``grades``. One is ``v.corrected[grader, object]``."""
         pairs = pd.MultiIndex.from_frame(self.grades[["grader", "object"]])
-        return Labelled(self._in_points(expression(self._space.corrected, self._maps)), pairs)
+        return Labelled(self._in_points(expression(self._space.reported, self._maps)), pairs)
 
     @cached_property
     def grades(self) -> pd.DataFrame:

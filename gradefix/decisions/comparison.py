@@ -13,7 +13,7 @@ from ..correction.fit import Fit
 from ..correction.flags import others_view
 from ..correction.model import Model
 from ..correction.network import Network
-from ..correction.recipe import relearn
+from ..correction.recipe import refit
 from ..errors import CollapseError, InfeasibleError, InputError, SolverError, UnsupportedError
 
 Models = Mapping[Any, Model] | Sequence[Model] | Model
@@ -57,7 +57,7 @@ def compare_on(models: Models, network: Network, *, seed: int = 0) -> pd.DataFra
     for name, model in _named(models).items():
         if not isinstance(model, Model) or name in predictors:
             raise InputError(
-                f"Compare takes Models, such as correct(df).model, under new names. Check {name!r}."
+                f"Compare takes Models, such as correct(df).model, under new names. Check {name!r:.40}."
             )
         predictors[name] = partial(_through_maps, model)
 
@@ -149,14 +149,14 @@ def _z_scores(network: Network, who: np.ndarray, what: np.ndarray) -> np.ndarray
 
 
 def _through_maps(model: Model, network: Network, who: np.ndarray, what: np.ndarray) -> np.ndarray:
-    fit = relearn(model, network).solve(network)
+    fit = refit(model, network)
     space, maps = fit.form.space, fit.solution.maps
     wanted, direction = fit.solution.scores[what], np.where(space.slope(maps) < 0, -1, 1)[who]
     low, high = space.grades.min(), space.grades.max()
     grade, step = np.full(len(who), (low + high) / 2), (high - low) / 4
     for _ in range(24):  # bisection inverts a map of any shape
         grade, step = grade - step * direction * np.sign(space.mapped(who, grade)(maps) - wanted), step / 2
-    mean = network.grader_mean(network.score)[who]
+    mean = network.grader_mean(space.raw)[who]
     return mean + _carry(fit)[who] * (space.points(grade) - mean)
 
 

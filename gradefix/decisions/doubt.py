@@ -12,12 +12,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from ..correction.anchoring import calibrate, trusted_graders
 from ..correction.criteria import Combined
 from ..correction.fit import Fit
 from ..correction.hessian import Hessian
 from ..correction.maps import Affine
 from ..correction.space import Space
-from ..correction.target import target
+from ..correction.target import fences, target
 from ..errors import InputError, UnsupportedError
 
 BATCH = 4_000_000  # numbers held at once
@@ -118,7 +119,8 @@ def one_fit(fit: object) -> Fit:
     """Refuse anything but one ``Fit``."""
     if isinstance(fit, Combined):
         raise UnsupportedError(
-            "This works on one criterion at a time, since a grader's errors on several are not independent. "
+            "Intervals, cut-offs, reports, suggestions and comparisons take one criterion at a time, since "
+            "a grader's errors on several are not independent. "
             "Choose one criterion, or a column of totals, with `score=`."
         )
     if not isinstance(fit, Fit):
@@ -141,7 +143,7 @@ def _measure(fit: Fit, rng: np.random.Generator) -> Doubt:
             "No object has two grades, so nothing shows how much graders disagree, and the scores' "
             "uncertainty cannot be measured. Have a few objects graded twice."
         )
-    space = Space(network, Affine())
+    space = Space(network, Affine(), fences=fences(network.score))
     posterior = Posterior(space)
     draws = int(np.clip(4e6 / len(space.grades), 48, 1000))
     batch = max(4, BATCH // len(space.grades))
@@ -150,28 +152,30 @@ def _measure(fit: Fit, rng: np.random.Generator) -> Doubt:
     shifts = errors[:size] + errors[size:] * network.grader_mean(posterior.quality[network.object])[:, None]
     shared = posterior.follow.astype(np.float32) @ errors
 
-    # Any other model is judged by its distance from the default, once both are on one scale.
-    aim, scores, free = posterior.aim, space.standard(fit.outcome.scores), np.isnan(fit.form.known)
-    reference = network.average(
-        aim.corrected.clip(*space.standard(np.array(network.scale))),
-        aim.weight[network.grader] * network.weight,
-    )
-    counted = free if free.sum() > 1 else np.ones(len(free), bool)
-    group = network.object_group
-    ours, theirs = (
-        x - (np.bincount(group, x * counted) / np.maximum(np.bincount(group, counted), 1))[group]
-        for x in (scores, reference)
-    )
-    spreads = np.linalg.norm(ours[counted]), np.linalg.norm(theirs[counted])
-    stretch = float(spreads[0] / spreads[1]) if min(spreads) > 1e-6 else 1.0
-    misfit = (ours / stretch - theirs) ** 2
-    if not free.all():  # the level then rests on the anchors, which disagree with the graders
-        scatter = max(misfit[~free].mean(), posterior.own[~free].mean())
-        shared += (np.sqrt(scatter / np.sum(~free)) * rng.standard_normal(draws)).astype(np.float32)
-        misfit += scatter - posterior.own[~free].mean()
+    free, terms = np.isnan(fit.form.known), fit.model.constraints
+    stretch, misfit = _misfit(fit, posterior)
+    if not free.all():  # the graders and the anchors may not measure quite the same thing
+        misfit += max(misfit[~free].mean() - posterior.own[~free].mean(), 0)
+    level_doubt = calibrate(space, posterior.aim, terms).doubt
+    shared += (np.sqrt(level_doubt) / stretch * rng.standard_normal(draws)).astype(np.float32)
     shared[~free] = 0
-    shift, gain = (np.mean(part.astype(float) ** 2, axis=1) for part in (shifts, errors[size:]))
-    freedom = max(aim.habits.left, 1.0)
-    return Doubt(
-        posterior, space.unit * stretch, posterior.own * free, misfit * free, shared, shift, gain, freedom
+    movable = ~trusted_graders(space, terms)
+    shift, gain = (movable * np.mean(part.astype(float) ** 2, axis=1) for part in (shifts, errors[size:]))
+    own, freedom = posterior.own * free, max(posterior.aim.habits.left, 1.0)
+    return Doubt(posterior, space.unit * stretch, own, misfit * free, shared, shift, gain, freedom)
+
+
+def _misfit(fit: Fit, posterior: Posterior) -> tuple[float, np.ndarray]:
+    """The spread of a fit's scores over the default's, and their squared distances once that is undone."""
+    network, space, aim, group = fit.network, posterior.space, posterior.aim, fit.network.object_group
+    clipped = aim.corrected.clip(*space.standard(np.array(network.scale)))
+    reference = network.average(clipped, aim.weight[network.grader] * network.weight)
+    usual = np.isnan(fit.form.known) & (network.by_object(space.wild) == 0)
+    usual |= usual.sum() < 2
+    ours, theirs = (
+        scores - (np.bincount(group, scores * usual) / np.maximum(np.bincount(group, usual), 1))[group]
+        for scores in (space.standard(fit.outcome.scores), reference)
     )
+    spreads = np.linalg.norm(ours[usual]), np.linalg.norm(theirs[usual])
+    stretch = float(spreads[0] / spreads[1]) if min(spreads) > 1e-6 else 1.0
+    return stretch, (ours / stretch - theirs) ** 2

@@ -1,5 +1,6 @@
 """From the plain mean to the score, review by review."""
 
+import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -11,11 +12,6 @@ from ..correction.flags import FEWEST_SHARED
 from ..ids import locate
 from ..text import count, listing, printable
 from .doubt import one_fit
-
-METHOD = [
-    "Each reviewer is compared with the others who graded the same work. A grade is corrected to what",
-    "a typical reviewer would have given, and weighs more if its reviewer usually agrees with the others.",
-]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +81,23 @@ def working(fit: Fit, start: int, stop: int) -> tuple[pd.DataFrame, pd.DataFrame
     return reviews, pd.DataFrame(totals, index=range(start, stop))
 
 
+def method(fit: Fit) -> str:
+    """What lies behind every explanation of a fit, in plain words."""
+    network, loss = fit.network, fit.form.loss
+    weighed, robust = np.ptp(network.weight) > 0, loss.threshold and loss.free
+    repeated, anchored = network.tally.averaged, np.isfinite(fit.form.known).any()
+    sentences = {
+        "Each reviewer is compared with the others who graded the same work.": True,
+        "A grade is corrected to what a typical reviewer would have given.": True,
+        "It weighs more if its reviewer usually agrees with the others.": fit.model.learned,
+        "Each grade's stated weight, such as its reviewer's confidence, counts too.": weighed,
+        "A grade far from the others weighs less.": robust,
+        "Where a reviewer graded the same work twice, the average stands as their grade.": repeated,
+        "All grades were also moved to agree with some scores that were fixed in advance.": anchored,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
 def other_cause(fit: Fit, place: int) -> str:
     """Why the score at this position is not the weighted average of its corrected grades."""
     if not np.isnan(fit.form.known[place]):
@@ -126,9 +139,7 @@ def explain(fit: Fit, object: Hashable, *, names: bool = False) -> Explanation:
             lines.append(_line(f"{review.shown_weighting:+z.{digits}f}", f"  and this grade is {shares}"))
     if total["other"]:
         lines.append(_line(f"{total['shown_other']:+z.{digits}f}", other_cause(fit, place)))
-    lines += [_line(score, "The score"), "", *METHOD]
-    if not np.isnan(fit.form.known).all():
-        lines.append("All grades were also moved to agree with some work whose scores were fixed in advance.")
+    lines += [_line(score, "The score"), "", *textwrap.wrap(method(fit), 100)]
     table = reviews.assign(grader=labels)[
         ["grader", "score", "corrected", "share", "correction", "weighting"]
     ]

@@ -1,5 +1,7 @@
 """Reviews that are far from the other reviews of the same object."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 
@@ -22,7 +24,7 @@ def outliers(fit: Fit, *, threshold: float = 3.0) -> pd.DataFrame:
         ``grader``, ``object``, ``score``, ``corrected``, the ``others``' average, and the gap as ``z``.
     """
     one_fit(fit)
-    if not threshold > 0:
+    if not isinstance(threshold, Real) or not threshold > 0:
         raise InputError(f"`threshold=` must be a number of standard deviations above 0, not {threshold!r}.")
     network, space, corrected = fit.network, fit.form.space, fit.outcome.corrected
     others, rest = others_view(network, corrected, space.weight)

@@ -30,7 +30,7 @@ def suggest(
     *,
     top: int | None = None,
     pass_mark: float | None = None,
-    exclude: Pairs = (),
+    exclude: Pairs | None = None,
     most_each: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -115,17 +115,13 @@ class _Value:
 class _Rota:
     """Who may still be asked to review what."""
 
-    def __init__(self, network: Network, noise: np.ndarray, exclude: Pairs, limit: int) -> None:
+    def __init__(self, network: Network, noise: np.ndarray, exclude: Pairs | None, limit: int) -> None:
         self.network, self.limit, self.load = network, limit, np.zeros(len(noise), int)
         self.chosen: list[tuple[int, int]] = []
         self.best_first: list[int] = np.argsort(noise, kind="stable").tolist()
         self.free = self.best_first[::-1]
         self.barred: dict[int, set[int]] = defaultdict(set)
-        table = (
-            exclude[["grader", "object"]]
-            if isinstance(exclude, pd.DataFrame)
-            else pd.DataFrame(list(exclude), columns=["grader", "object"])
-        )
+        table = _as_table(exclude)
         for j, i in zip(
             locate(network.graders, table["grader"]), locate(network.objects, table["object"]), strict=True
         ):
@@ -160,6 +156,17 @@ class _Rota:
         """Allow each grader one more, unless the limit stopped nobody."""
         self.limit, self.free = self.limit + 1, self.best_first[::-1]
         return bool(self.load.max() == self.limit - 1)
+
+
+def _as_table(pairs: Pairs | None) -> pd.DataFrame:
+    try:
+        if isinstance(pairs, pd.DataFrame):
+            return pairs[["grader", "object"]]
+        return pd.DataFrame([(grader, name) for grader, name in pairs or ()], columns=["grader", "object"])
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            "`exclude=` takes (grader, object) pairs, or a table with those two columns."
+        ) from None
 
 
 def _fill(value: _Value, rota: _Rota, n: int) -> None:

@@ -44,7 +44,7 @@ def intervals(fit: Fit, level: float = 0.9, *, seed: int = 0) -> pd.DataFrame:
     score, rank = fit.scores["score"], fit.scores["rank"]
     se = errors.unit * np.sqrt(errors.variance)
     reach = se * stdtrit(errors.freedom, (1 + level) / 2)
-    low, high = np.minimum(fit.network.scale[0], score), np.maximum(fit.network.scale[1], score)
+    low, high = _range(fit)
     ranks = np.vstack([_ranks(-fit.better * draws) for draws in _truths(fit, errors, seed)])
     ranks.sort(axis=0)
     tail = int((1 - level) / 2 * (len(ranks) - 1))
@@ -88,7 +88,7 @@ def top(fit: Fit, k: int | None = None, *, pass_mark: float | None = None, seed:
     for truths in _truths(fit, doubt(fit, seed), seed):
         merit = fit.better * truths
         if k is None:
-            inside = merit >= fit.better * np.asarray(pass_mark)
+            inside = fit.better * (truths.clip(*_range(fit)) - pass_mark) >= 0
         else:
             line = -np.partition(-merit, k - 1, axis=1)[:, [k - 1]]
             above, on = merit > line, merit == line
@@ -120,6 +120,12 @@ def trusted_share(fit: Fit, errors: Doubt) -> np.ndarray:
     spread = np.var(fit.outcome.scores / errors.unit)
     real = max(spread - errors.variance.mean(), 0.1 * spread, 1e-12)
     return real / (real + errors.own)
+
+
+def _range(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """Where each true score can lie: on the scale, or as far off it as the model put the score."""
+    (low, high), scores = fit.network.scale, fit.scores["score"].to_numpy()
+    return np.minimum(low, scores), np.maximum(high, scores)
 
 
 def _truths(fit: Fit, errors: Doubt, seed: int) -> Iterator[np.ndarray]:

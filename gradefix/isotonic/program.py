@@ -10,7 +10,7 @@ from ..errors import InputError, TooLargeError
 from ..labelled import Labelled
 from ..naming import as_written
 from ..norms import pnorm
-from ..solver import Program, Rule, cost, rule
+from ..solver import Program, Rule, cost, evaluate, rule
 from .least_squares import AXES, filled
 from .matrix import Matrix
 
@@ -99,4 +99,5 @@ def _own_rule(function: Callable[[Any], object], place: int, fitted: cp.Expressi
         raise InputError(
             f"constraints[{place}] must be a function of the fitted matrix, such as lambda m: m[0, 0] >= 0."
         )
-    return rule(as_written(function, f"constraints[{place}]"), function(fitted))
+    name = as_written(function, f"constraints[{place}]")
+    return rule(name, evaluate(name, function, fitted))

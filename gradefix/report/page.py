@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from ..correction.fit import Fit
 from ..decisions.doubt import one_fit
+from ..decisions.explanation import method
 from ..decisions.uncertainty import BORDERLINE, check_line
 from ..errors import TooLargeError
 from ..files.writing import Target, atomic, check_output
@@ -112,6 +113,7 @@ def _render(found: Findings, title: str) -> str:
         fit=found.fit,
         figures=figures,
         ledger=ledger(found.fit, names=found.names),
+        method=method(found.fit),
         level=LEVEL,
         borderline=BORDERLINE,
         script=Markup(script),

@@ -20,6 +20,7 @@ def redacted(model: Model) -> str:
         "constraints": f"[{', '.join(map(_term, model.constraints))}]",
         "weights": repr(model.weights) if _is_impersonal(model.weights) else HIDDEN,
         "clip": model.clip,
+        "fences": model.fences,
     }
     return f"Model({', '.join(f'{name}={text}' for name, text in parts.items())})"
 

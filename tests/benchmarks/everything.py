@@ -61,8 +61,8 @@ ON_MATRICES = {
     "bi_isotonic_fit": lambda d: gf.bi_isotonic_fit(d.answers),
     "isotonic_problem": lambda d: gf.isotonic_problem(d.answers),
     "bi_isotonic_problem": lambda d: gf.bi_isotonic_problem(d.answers),
-    "rank_workers": lambda d: gf.rank_workers(d.answers).estimate,
-    "rank_workers, bi-isotonic": lambda d: gf.rank_workers(d.answers, model="bi-isotonic").estimate,
+    "rank_workers": lambda d: gf.rank_workers(d.answers).fitted,
+    "rank_workers, bi-isotonic": lambda d: gf.rank_workers(d.answers, model="bi-isotonic").fitted,
     "simulate.grades": lambda d: simulate.grades(d.answers.size // 3, d.answers.size // 10),
     "simulate, the rest": lambda d: [
         make(d.ability)

@@ -183,3 +183,60 @@ def test_a_long_chain_of_precise_graders_is_solved():
         gradefix.Model(maps=gradefix.Offset()).fit(df, backend="sparse"),
     ):
         assert np.std(fit.scores["score"] - quality) < 0.06
+
+
+def test_unanimous_graders_leave_ties_tied(rows):
+    fit = correct(rows("A,a,4 C,a,4 A,b,1 B,b,1 C,c,1 D,c,1 C,d,4 D,d,4 A,e,1 B,e,1 A,f,4 B,f,4"))
+    assert fit.scores["score"].tolist() == pytest.approx([4, 1, 1, 4, 1, 4], abs=1e-12)
+    assert fit.scores["rank"].tolist() == [1, 4, 4, 1, 4, 1]
+
+
+@pytest.mark.parametrize("loss", [gradefix.PNorm(2), gradefix.Huber()], ids=repr)
+def test_one_typing_slip_spoils_only_its_own_object(grades, loss):
+    slipped = grades.assign(score=grades["score"].mask(grades.index == 0, 999))
+    fit, clean = correct(slipped, loss=loss), correct(grades, loss=loss)
+    assert rmse(fit.scores["score"].drop("o1"), clean.scores["score"]) < 0.2
+    assert "typing slip: 999 for o1" in str(fit)
+    assert (fit.scores["score"]["o1"] < 10) == isinstance(loss, gradefix.Huber)
+    assert gradefix.intervals(fit)["se"].median() < 1
+    pd.testing.assert_frame_equal(fit.model.fit(slipped, backend="clarabel").scores, fit.scores, atol=1e-3)
+
+
+@pytest.mark.parametrize("place", [slice(0, 6), slice(27, 33)], ids=["the best", "the borderline"])
+def test_anchors_from_a_narrow_range_do_not_squeeze_the_scale(place):
+    for seed in range(5):
+        df, truth = simulate.grades(60, 12, seed=seed)
+        anchors = truth.sort_values(ascending=False).iloc[place].round()
+        assert correct(df, anchors=anchors).scores["score"].std() > 0.85 * correct(df).scores["score"].std()
+
+
+def test_anchors_on_a_wider_scale_stretch_it():
+    df, truth = simulate.grades(120, 20, noise=0.4)
+    scores = correct(df, anchors=(2 * truth).head(20), scale=(0, 20)).scores["score"]
+    assert rmse(scores, 2 * truth) < 0.8
+
+
+def test_a_trusted_grader_with_few_grades_sets_the_level():
+    df, truth = simulate.grades(100, 30, bias=0.3, noise=0.4)
+    teacher = (truth.head(6) - 2).reset_index(name="score").assign(grader="teacher")
+    fit = correct(pd.concat([df, teacher]), constraints=[gradefix.Trusted(["teacher"])], scale=(-5, 15))
+    table = gradefix.intervals(fit)
+    assert abs((table["score"] - truth).mean() + 2) < 0.3
+    assert (truth - 2)[table.index].between(table["low"], table["high"]).mean() > 0.8
+
+
+def test_the_learned_constraints_give_way_to_the_users(grades):
+    unmoved = correct(grades, constraints=[gradefix.MaxMove(0)]).grades
+    assert unmoved["corrected"].tolist() == pytest.approx(grades["score"].tolist(), abs=1e-6)
+    assert correct(grades, constraints=[gradefix.MinSlope(1.2)]).graders["slope"].min() == pytest.approx(1.2)
+
+
+@pytest.mark.parametrize("name", ["o1", "o2", "o3", "o4"])
+def test_a_score_can_be_held_near_the_top_of_the_scale(grades, name):
+    fit = correct(grades, constraints=[lambda v: v.score[name] == 8.5])
+    assert fit.scores["score"][name] == pytest.approx(8.5, abs=1e-5)
+
+
+def test_repeats_are_averaged_by_their_weights(rows):
+    fit = correct(rows("A,p,2 A,p,2 A,p,8 B,p,5").assign(sure=[1, 1, 9, 5]), weight="sure")
+    assert fit.grades["score"].tolist() == pytest.approx([7.4, 5])

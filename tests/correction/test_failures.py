@@ -64,6 +64,7 @@ def spread_out(v):
         ({"constraints": [spread_out]}, gf.NonConvexError, "spread_out"),
         ({"penalties": [lambda v: -cp.sum_squares(v.score)]}, gf.NonConvexError, "lambda v: -cp.sum_squares"),
         ({"penalties": [lambda v: v.slope]}, gf.InputError, "one CVXPY number"),
+        ({"constraints": [lambda v: v.slope > 1]}, gf.InputError, "cannot express lambda v: v.slope > 1"),
         ({"constraints": [lambda v: None]}, gf.InputError, "must return a comparison"),
         ({"constraints": [lambda v: v.slope["nobody"] == 1]}, gf.InputError, "no grader 'nobody'"),
         ({"constraints": [lambda v: v.objects(track=1)]}, gf.InputError, "no column 'track'"),
@@ -130,3 +131,14 @@ def test_a_program_too_large_for_clarabel_is_refused(grades, monkeypatch):
 def test_the_sparse_back_end_names_what_it_does_not_take(grades):
     with pytest.raises(gf.UnsupportedError, match="WithinScale"):
         Model(constraints=[SlopeSum(), gf.WithinScale()]).fit(grades, backend="sparse")
+
+
+def test_anchors_alone_do_not_hide_a_collapse(grades):
+    means = grades.groupby("object")["score"].mean().sort_values()
+    with pytest.raises(gf.CollapseError, match="nothing holds"):
+        Model(constraints=[gf.Anchors(means.iloc[[25, 35]])]).fit(grades)
+
+
+def test_small_slopes_are_no_collapse_on_a_trusted_graders_small_scale(rows):
+    df = rows("A,p,1 A,q,2 A,r,4 B,p,20 B,q,40 B,r,80 C,p,25 C,q,45 C,r,85")
+    assert Model(constraints=[gf.Trusted(["A"])]).fit(df).scores["score"].tolist() == pytest.approx([1, 2, 4])
