@@ -14,7 +14,6 @@ from .network import Network
 from .offsets import HUBER, TINY, fit_offsets, offset_model
 
 ROUNDS = 3
-MOST_ROUNDS = 15  # for very precise graders, whose gains take longer to settle than their noise allows
 WIDEST_GAINS = 0.3  # the prior's standard deviation at most; a grader with many grades can go further
 WIDEST_NOISE = 0.25  # the same, for the logarithm of a grader's standard deviation
 LEAST_GAIN = 0.05
@@ -70,24 +69,24 @@ def learn(network: Network, grades: np.ndarray, rounding: float) -> Habits:
         optimism=0.0,
     )
     ends = _ends(network)
-    for number in range(MOST_ROUNDS if fit.left >= 3 and pooled > 10 * TINY else 0):
+    for _ in range(ROUNDS if fit.left >= 3 and pooled > 10 * TINY else 0):
         evidence = _against_others(network, grades, habits, ends)
         gains = _gains(network, evidence, habits)
         gain = np.maximum(1 + gains.departure, LEAST_GAIN)
         noises = _noises(network, evidence, habits, gain, gains.typical)
+        usual = np.average(gain, weights=network.workload)  # quality is on the average grader's scale
         variances = np.exp(2 * noises.departure.clip(-3, 3))
         variances /= np.average(variances, weights=network.workload)
         habits = replace(
             habits,
-            gain=gain,
+            gain=gain / usual,
+            quality=habits.quality * usual,
             gain_doubt=gains.doubt,
             gain_spread=gains.spread,
             relative_noise=(variances + COMMON_NOISE) / (1 + COMMON_NOISE),
             optimism=gains.used + 2 * noises.used,
         )
-        before, habits = habits.pooled_noise, _refit_offsets(network, grades, habits, rounding)
-        if number + 1 >= ROUNDS and habits.pooled_noise > min(0.9 * before, 0.1 * habits.quality_spread):
-            break
+        habits = _refit_offsets(network, grades, habits, rounding)
     return habits
 
 
@@ -101,7 +100,7 @@ def _refit_offsets(network: Network, grades: np.ndarray, habits: Habits, roundin
     tamed = expected + (grades - expected).clip(-reach, reach)
     fit = fit_offsets(network, tamed, precision, gain, spread, habits.offset)
     residual = grades - fit.offset[j] - gain * fit.quality[i]
-    squares = habits.pooled_noise * (precision @ residual**2) + rounding
+    squares = (network.weight / habits.relative_noise[j]) @ residual**2 + rounding
     return replace(
         habits,
         offset=fit.offset,

@@ -124,3 +124,14 @@ def test_bad_requests(grades, rows):
             call()
     with pytest.raises(gf.UnsupportedError, match="two grades"):
         intervals(correct(rows("A,p,1 A,q,2")))
+
+
+def test_precise_graders_who_differ_in_spread_are_covered(noiseless):
+    df, quality, gain = noiseless
+    truth = df["score"].mean() + df["grader"].map(gain).mean() * (quality - df["object"].map(quality).mean())
+    table = intervals(correct(df, scale=(-20, 20)))
+    assert truth.between(table["low"], table["high"]).mean() > 0.8
+
+
+def test_nobody_reaches_a_pass_mark_above_the_scale(grades):
+    assert top(correct(grades), pass_mark=grades["score"].max() + 0.01)["probability"].max() == 0
