@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from .fitting import add_fit_options, add_line_options, load_and_correct
+from .fitting import add_fit_options, add_line_options, load_and_correct, pass_mark
 from .terminal import progress, say, warn
 
 if TYPE_CHECKING:
@@ -40,14 +40,15 @@ def run(args: argparse.Namespace) -> None:
 
     check_output(args.output, [args.file, args.anchors])
     check_output(args.report, [args.file, args.anchors], [".html", ".htm"])
+    mark = pass_mark(args)
     grades, result = load_and_correct(args)
     scores, line, errors = result.scores, None, None
     with progress("Measuring the uncertainty"):
         if args.intervals:
             scores = scores.join(intervals(one_fit(result)).drop(columns=["score", "rank"]))
             errors = grader_errors(one_fit(result)).drop(columns=["harshness", "slope", "offset"])
-        if args.top is not None or args.pass_mark is not None:
-            line = top(one_fit(result), args.top, pass_mark=args.pass_mark)
+        if args.top is not None or mark is not None:
+            line = top(one_fit(result), args.top, pass_mark=mark)
             scores = scores.join(line[["probability", "was", "now", "moved"]])
     with progress("Writing"):
         if args.report:
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
                 one_fit(result),
                 args.report,
                 top=args.top,
-                pass_mark=args.pass_mark,
+                pass_mark=mark,
                 hide_graders=args.hide_graders,
             )
         if args.output:

@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from .inputs import add_grade_options, load_grades
+from .inputs import add_grade_options, add_side_file, load_grades, load_known
 from .terminal import progress
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ MAPS = ["affine", "offset", "piecewise", "saturating"]
 def add_fit_options(parser: argparse.ArgumentParser) -> None:
     """Add FILE, the options that read it, and those that mirror ``correct``."""
     add_grade_options(parser)
-    add = parser.add_argument_group("the grades").add_argument
+    group = parser.add_argument_group("the grades")
+    add = group.add_argument
     add("--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="the scale; by default, the range seen")
     add("--lower-is-better", action="store_true", help="rank the lowest score first")
     add(
@@ -30,7 +31,7 @@ def add_fit_options(parser: argparse.ArgumentParser) -> None:
         default="error",
         help="if groups of graders share no object: stop, correct each, or assume random dealing",
     )
-    add("--anchors", metavar="FILE", help="known scores, in the columns object and score")
+    add_side_file(group, "anchors", "known scores, in the columns object and score", "score")
     add(
         "--criterion-weight",
         action="append",
@@ -59,8 +60,20 @@ def add_line_options(parser: argparse.ArgumentParser) -> None:
     line = parser.add_mutually_exclusive_group()
     line.add_argument("--top", type=int, metavar="K", help="the decision is to take the best K")
     line.add_argument(
-        "--pass-mark", type=float, metavar="SCORE", help="the decision is who reaches this score"
+        "--pass-mark", type=_mark, metavar="SCORE", help="the decision is who reaches this score or level"
     )
+
+
+def pass_mark(args: argparse.Namespace) -> float | None:
+    """The pass mark as a number, where it may be given as one of the levels."""
+    from ..files.cells import level_values
+
+    if not isinstance(args.pass_mark, str):
+        return args.pass_mark
+    [word], levels = level_values([args.pass_mark]), level_values(args.levels or [])
+    if word not in levels:
+        raise InputError(f"The pass mark is {args.pass_mark!r}. Give a number, or one of the `levels=`.")
+    return levels[word]
 
 
 def load_and_correct(args: argparse.Namespace) -> tuple[pd.DataFrame, Fit | Combined]:
@@ -70,20 +83,28 @@ def load_and_correct(args: argparse.Namespace) -> tuple[pd.DataFrame, Fit | Comb
         from ..correction.default import correct
 
         grades = load_grades(args)
-        options = _model_options(args)
+        options = _model_options(args, grades)
     with progress(f"Correcting {len(grades):,} grades"):
         if "criterion" in grades:
-            return grades, correct_criteria(
-                grades, args.criterion_weight and dict(args.criterion_weight), **options
-            )
+            return grades, correct_criteria(grades, _criterion_weights(args, grades), **options)
         if args.criterion_weight:
             raise InputError("There is only one criterion to weigh. Repeat `score=`, or pass `criterion=`.")
         return grades, correct(grades, **options)
 
 
-def _model_options(args: argparse.Namespace) -> dict[str, Any]:
+def _criterion_weights(args: argparse.Namespace, grades: pd.DataFrame) -> dict[str, float] | None:
+    """The weights under the file's own spelling of each criterion."""
+    from ..files.names import key
+
+    if not args.criterion_weight:
+        return None
+    names = set(grades["criterion"].unique())
+    spelling = {key(name): name for name in names}
+    return {name if name in names else spelling.get(key(name), name): w for name, w in args.criterion_weight}
+
+
+def _model_options(args: argparse.Namespace, grades: pd.DataFrame) -> dict[str, Any]:
     from ..correction import constraints, losses, maps
-    from ..files.keyed import read_keyed
 
     terms: list[constraints.Constraint] = [constraints.Ordered(objects) for objects in args.ordered or []]
     if args.min_slope is not None:
@@ -94,8 +115,14 @@ def _model_options(args: argparse.Namespace) -> dict[str, Any]:
         terms.append(constraints.WithinScale())
     if args.trusted:
         terms.append(constraints.Trusted(args.trusted))
-    anchors = args.anchors and read_keyed(
-        args.anchors, numeric=True, levels=args.levels, decimal=args.decimal, encoding=args.encoding
+    anchors = load_known(
+        args,
+        "anchors",
+        grades,
+        value=args.anchors_score,
+        numeric=True,
+        levels=args.levels,
+        decimal=args.decimal,
     )
     return {
         "weight": "weight" if args.weight else None,
@@ -107,6 +134,13 @@ def _model_options(args: argparse.Namespace) -> dict[str, Any]:
         "maps": getattr(maps, args.maps.capitalize())(),
         "constraints": terms,
     }
+
+
+def _mark(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def _loss(text: str) -> str | float:

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -11,7 +16,7 @@ if TYPE_CHECKING:
 
 def _levels(text: str) -> list[str] | dict[str, float]:
     """Read "poor,fair,good" or "poor=0,fair=2,good=3". Semicolons allow for words with commas in them."""
-    parts = [part.strip() for part in text.split(";" if ";" in text else ",")]
+    parts = [part.strip() for part in text.split(";" if ";" in text else ",") if part.strip()]
     if "=" not in text:
         return parts
     try:
@@ -24,14 +29,18 @@ def _column(purpose: str) -> dict[str, Any]:
     return {"metavar": "COLUMN", "help": f"the column of {purpose}"}
 
 
+def _ids(purpose: str) -> dict[str, Any]:
+    return _column(f"{purpose}; repeat it to join columns") | {"action": "append"}
+
+
 OPTIONS: dict[str, dict[str, Any]] = {
-    "grader": _column("graders"),
-    "object": _column("what was graded"),
+    "grader": _ids("graders"),
+    "object": _ids("what was graded"),
     "score": _column("scores; repeat it for several criteria") | {"action": "append"},
     "criterion": _column("criteria, where each row scores one"),
     "weight": _column("weights, such as confidence"),
-    "task": _column("tasks"),
-    "worker": _column("workers"),
+    "task": _ids("tasks"),
+    "worker": _ids("workers"),
     "label": _column("labels"),
     "levels": {
         "type": _levels,
@@ -105,6 +114,38 @@ def load_answers(args: argparse.Namespace) -> pd.DataFrame:
     from ..files.answers import read_answers
 
     return read_answers(args.file, **_given(args, ANSWERS) | {"score": args.score or args.label})
+
+
+def add_side_file(group: argparse._ActionsContainer, option: str, purpose: str, value: str = "") -> None:
+    """Add an option that names a second file, and those that choose its sheet and its column of values."""
+    group.add_argument(f"--{option}", metavar="FILE", help=purpose)
+    group.add_argument(f"--{option}-sheet", metavar="NAME", help="that file's sheet")
+    if value:
+        group.add_argument(f"--{option}-{value}", metavar="COLUMN", help=f"that file's column of {value}s")
+
+
+@contextmanager
+def side_file(args: argparse.Namespace, option: str) -> Iterator[dict[str, Any]]:
+    """Give a reader's arguments for a second file, and make its errors name that file and its options."""
+    path = getattr(args, option)
+    try:
+        yield {"path": path, "sheet": getattr(args, f"{option}_sheet"), "encoding": args.encoding}
+    except InputError as error:
+        message = re.sub("`(sheet|score|label)=", rf"`{option}_\1=", str(error))
+        raise InputError(f"In --{option} {path}: {message}") from error
+
+
+def load_known(args: argparse.Namespace, option: str, main: pd.DataFrame, **options: Any) -> pd.Series | None:
+    """Read the anchors or gold labels, if there are any, and add their account to the main file's."""
+    from ..files.keyed import read_keyed
+
+    if not getattr(args, option):
+        return None
+    with side_file(args, option) as source:
+        known = read_keyed(**source, **options)
+    account = main.attrs["account"]
+    main.attrs["account"] = account._replace(notes=(*account.notes, str(known.attrs.pop("account"))))
+    return known
 
 
 def _add(parser: argparse.ArgumentParser, names: list[str], **changed: dict[str, Any]) -> None:

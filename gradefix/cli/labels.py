@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from ..text import count
-from .inputs import add_vote_options, load_votes
+from .inputs import add_side_file, add_vote_options, load_known, load_votes
 from .terminal import progress, say, show, warn
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ SHOWN = 10
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
     add_vote_options(parser)
-    parser.add_argument("--gold", metavar="FILE", help="known labels, in the columns task and label")
+    add_side_file(parser, "gold", "known labels, in the columns task and label", "label")
     parser.add_argument(
         "--method",
         choices=METHODS,
@@ -37,14 +37,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Read the votes, recover the labels, and report them."""
-    from ..files.keyed import read_keyed
     from ..files.writing import check_output, write_tables
     from ..labels.default import aggregate
 
     check_output(args.output, [args.file, args.gold])
     with progress("Reading the votes"):
         votes = load_votes(args)
-        gold = read_keyed(args.gold, encoding=args.encoding) if args.gold else None
+        gold = load_known(args, "gold", votes, value=args.gold_label)
     with progress("Weighing the workers"):
         result = aggregate(votes, gold, method=args.method)
     if args.output:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..text import count
-from .inputs import add_answer_options, load_answers, load_votes
+from .inputs import add_answer_options, add_side_file, load_answers, load_known, load_votes
 from .terminal import progress, say, show, warn
 
 if TYPE_CHECKING:
@@ -20,10 +20,8 @@ PLOT_TYPES = (".png", ".svg", ".pdf")
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
     add_answer_options(parser)
-    parser.add_argument(
-        "--gold",
-        metavar="FILE",
-        help="the right answers, in the columns task and label; FILE then holds votes",
+    add_side_file(
+        parser, "gold", "the right answers, in the columns task and label; FILE then holds votes", "label"
     )
     parser.add_argument(
         "--model",
@@ -50,7 +48,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Read the answers, rank the workers, and report them."""
-    from ..files.keyed import read_keyed
     from ..files.writing import atomic, check_output, write_tables
     from ..isotonic.ranking import rank_workers
 
@@ -58,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.plot, [args.file, args.gold], PLOT_TYPES)
     with progress("Reading the answers"):
         answers = _load(args)
-        gold = read_keyed(args.gold, encoding=args.encoding) if args.gold else None
+        gold = load_known(args, "gold", answers, value=args.gold_label)
     with progress("Ranking the workers"):
         ranking = rank_workers(answers, args.model, gold=gold, method=args.method)
     found = {"workers": ranking.workers, "tasks": ranking.tasks}

@@ -3,7 +3,8 @@
 import argparse
 
 from ..text import count
-from .fitting import add_fit_options, add_line_options, load_and_correct
+from .fitting import add_fit_options, add_line_options, load_and_correct, pass_mark
+from .inputs import add_side_file, side_file
 from .terminal import progress, say, show, warn
 
 SHOWN = 30
@@ -14,7 +15,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-n", "--reviews", type=int, default=10, metavar="N", help="how many to suggest (default 10)")
     add_line_options(parser)
-    add("--exclude", metavar="FILE", help="conflicts of interest, in the columns grader and object")
+    add_side_file(parser, "exclude", "conflicts of interest, in the columns grader and object")
     add("--most-each", type=int, metavar="N", help="the most extra reviews for one grader")
     add("-o", "--output", metavar="OUT", help="write them to .csv (- is standard output), .xlsx or .json")
     add_fit_options(parser)
@@ -28,10 +29,11 @@ def run(args: argparse.Namespace) -> None:
     from ..files.writing import check_output, write_tables
 
     check_output(args.output, [args.file, args.anchors, args.exclude])
-    conflicts = read_pairs(args.exclude, encoding=args.encoding) if args.exclude else []
+    with side_file(args, "exclude") as source:
+        conflicts = read_pairs(**source) if args.exclude else []
+    line = {"top": args.top, "pass_mark": pass_mark(args)}
     grades, result = load_and_correct(args)
     with progress("Choosing reviews"):
-        line = {"top": args.top, "pass_mark": args.pass_mark}
         reviews = suggest(one_fit(result), args.reviews, **line, exclude=conflicts, most_each=args.most_each)
     if args.output:
         write_tables(args.output, {"reviews": reviews})

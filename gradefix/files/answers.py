@@ -19,8 +19,8 @@ RIGHT_OR_WRONG = [{"false": 0, "true": 1}, {"incorrect": 0, "correct": 1}, {"wro
 def read_answers(
     path: Source,
     *,
-    worker: str | None = None,
-    task: str | None = None,
+    worker: str | Sequence[str] | None = None,
+    task: str | Sequence[str] | None = None,
     score: str | None = None,
     levels: Levels | None = None,
     wide: bool = False,
@@ -35,7 +35,7 @@ def read_answers(
     path, levels, wide, sheet, decimal, encoding
         As in `read_grades`. True and false, or right and wrong, are 1 and 0.
     worker, task, score : str, optional
-        The columns to use. By default they are recognised by name.
+        The columns to use. By default they are recognised by name. A list of columns makes one id.
 
     Returns
     -------

@@ -18,6 +18,8 @@ MISSING = re.compile(
     r"|c\.?o\.?i\.?|conflict(ed| of interest)?|recused?|abstain(ed)?|declined|withdrawn|skip(ped)?"
     r"|no (decision|score|show|opinion)|not (applicable|available|(yet )?(graded|rated|reviewed|scored))"
 )
+LOWEST = ("none", "nil", "absent")  # missing scores that may also be the foot of a scale
+HEDGED = r"[~<>(]?\d{1,3}([.,]\d+)? ?([-?+*!)]*|([-\u2013]|or|to) ?\d{1,3}([.,]\d+)?)"  # 7?, 8+, 6-7
 PLAIN = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 GROUPED = r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?|[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?"
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
@@ -41,8 +43,30 @@ def is_missing(cell: str) -> bool:
 def could_be_scores(column: pd.Series, scales: Sequence[Levels] = ()) -> bool:
     """Whether a fair share of a column's first distinct values, if it has any, are numbers or levels."""
     levels = {_word(str(level)) for scale in scales for level in scale}
-    values = [value for value in column.unique()[:20].tolist() if not is_missing(value)]
+    values = _first_values(column)
     return 4 * sum(_word(value) in levels or bool(_undress(value)) for value in values) >= len(values)
+
+
+def meant_as_scores(column: pd.Series, scales: Sequence[Levels]) -> bool:
+    """Whether most of a column's first distinct values are near misses, such as "7?", or "Y" for "Yes"."""
+    levels = [_word(str(level)) for scale in scales for level in scale]
+    initials = {"".join(word[0] for word in level.split()) for level in levels}
+
+    def is_near(word: str) -> bool:
+        bare = word.strip("?+*!.-") or word
+        return bool(re.fullmatch(HEDGED, word)) or bare in initials or any(x.startswith(bare) for x in levels)
+
+    values = _first_values(column)
+    return 2 * sum(is_near(_word(value)) for value in values) > len(values)
+
+
+def level_values(levels: Levels) -> dict[str, float]:
+    """Each level's number, by its name in lower case."""
+    values = levels.values() if isinstance(levels, Mapping) else range(1, len(levels) + 1)
+    scale = {_word(str(word)): float(value) for word, value in zip(levels, values, strict=True)}
+    if len(scale) < len(levels):
+        raise InputError("`levels=` names a level twice. List each once, lowest first.")
+    return scale
 
 
 def rough_numbers(cells: pd.Series) -> pd.Series:
@@ -55,13 +79,15 @@ def numbers(
     place: Callable[[int], str],
     *,
     scales: Sequence[Levels] = (),
+    captions: bool = False,
     decimal: str | None = None,
     usual_decimal: str = ".",
 ) -> tuple[np.ndarray, str]:
     """Each cell's number, NaN where it is missing, and a sentence on the word scale if one was used.
 
-    ``place`` describes the cell at a position. ``scales`` are tried in turn. ``decimal`` is the mark that
-    the user gave, and ``usual_decimal`` the one that goes with the file's format.
+    ``place`` describes the cell at a position. ``scales`` are tried in turn, and with ``captions`` also on
+    the words of a cell such as "1 - Yes". ``decimal`` is the mark that the user gave, and ``usual_decimal``
+    the one that goes with the file's format.
     """
     codes, texts = pd.factorize(cells)
 
@@ -69,15 +95,16 @@ def numbers(
         position = int(np.argmax(codes == texts.get_loc(text)))
         raise InputError(f"{place(position)} holds {quoted([text])}, {problem}")
 
-    if scale := _best_scale(texts, scales):
-        for text in texts:
-            if _word(text) not in scale and not is_missing(text):
+    if scale := _best_scale(texts, scales, captions):
+        levels = [_level(text, scale, captions) for text in texts]
+        for text, level in zip(texts, levels, strict=True):
+            if level not in scale and not is_missing(text):
                 refuse(
                     text,
                     f"which is not among {quoted(scale)}. Correct it, or pass `levels=` with every level.",
                 )
         order = ", ".join(f"{word} = {value:g}" for word, value in scale.items())
-        return np.array([scale.get(_word(text), np.nan) for text in texts])[codes], f"Levels: {order}."
+        return np.array([scale.get(level, np.nan) for level in levels])[codes], f"Levels: {order}."
 
     digits = pd.Series(texts, index=texts)
     dressed = ~digits.str.fullmatch(PLAIN)
@@ -96,21 +123,24 @@ def _word(cell: str) -> str:
     return " ".join(cell.casefold().replace("_", " ").replace("\u2212", "-").split())
 
 
-def _best_scale(texts: pd.Index, scales: Sequence[Levels]) -> dict[str, float]:
+def _first_values(column: pd.Series) -> list[str]:
+    return [value for value in column.unique()[:20].tolist() if not is_missing(value)]
+
+
+def _level(text: str, scale: Mapping[str, float], captions: bool) -> str:
+    """The name under which a cell would be in a scale."""
+    if captions and _word(text) not in scale and (match := _undress(text)):
+        return _word(match.string[match.end("number") :].strip(" :=.()-\u2013\u2014"))
+    return _word(text)
+
+
+def _best_scale(texts: pd.Index, scales: Sequence[Levels], captions: bool) -> dict[str, float]:
     """The first of the scales that know the most of these cells, if any knows one."""
-    found = {_word(text) for text in texts[:1000]} if scales else set()
-    best: dict[str, float] = {}
-    for levels in scales:
-        pairs = (
-            levels.items()
-            if isinstance(levels, Mapping)
-            else zip(levels, range(1, len(levels) + 1), strict=True)
-        )
-        scale = {_word(str(word)): float(value) for word, value in pairs}
-        if len(scale) < len(levels):
-            raise InputError("`levels=` names a level twice. List each once, lowest first.")
-        best = max(best, scale, key=lambda scale: len(found.intersection(scale)))
-    return best
+
+    def known(scale: dict[str, float]) -> int:
+        return len({_level(text, scale, captions) for text in texts[:1000]}.intersection(scale))
+
+    return max([{}, *map(level_values, scales)], key=known) if scales else {}
 
 
 def _undress(text: str) -> re.Match[str] | None:
@@ -129,7 +159,8 @@ def _bare_numbers(texts: list[str], refuse: Refuse) -> list[str]:
                 refuse(text, f"but another cell holds {next(iter(tops.values()))!r}. Put all on one scale.")
         elif not is_missing(text):
             advice = "Correct or clear it."
-            words = [word for word in texts[:200] if not is_missing(word) and not _undress(word)]
+            spellings = {_word(word): word for word in texts[:200] if not _undress(word)}
+            words = [word for level, word in spellings.items() if level in LOWEST or not is_missing(word)]
             if len(words) > 1 and not re.search(r"[\d#]", text):
                 advice += (
                     f" If the scale is {quoted(words, 12)}, pass `levels=` with them in order, lowest first."

@@ -6,11 +6,25 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from ..errors import InputError
-from .cells import could_be_scores
-from .names import CONFIDENCE, DERIVED, FACT, REMARK, ROLES, SCORE, SUFFIXES, is_named, key, mentions
+from .cells import Levels, could_be_scores
+from .names import (
+    CONFIDENCE,
+    DERIVED,
+    FACT,
+    REMARK,
+    ROLES,
+    SCORE,
+    SUFFIXES,
+    VERDICT,
+    is_bookkeeping,
+    is_named,
+    key,
+    mentions,
+)
 from .request import Request
 from .table import NUMBER, NotHereError, Table, quoted
 
+LEVELS = 15  # a column with more distinct words than this is not a scale
 SLOT = r"(?i)(?:r|rev|review|reviewer|referee|reader|judge|rater|grader|slot)?[ _#]*([0-9]{1,2})"
 
 
@@ -63,8 +77,18 @@ def values(table: Table, request: Request, what: list[str], taken: Collection[st
     if found := [name for name in fair if mentions(name, f"({SCORE})s?|overall") and _is_free(table, name)]:
         return found
     last = fair if len(rest) == 1 and len(table.cells.columns) == 3 and not mentions(rest[0], FACT) else []
-    found = candidates(table, [vague], taken) or _varying(table, what, taken) or last
-    return [name for name in found if could_be_scores(table.cells[name], request.all_scales(table))]
+    named = candidates(table, [vague], taken)
+    found = named or _varying(table, what, taken) or last
+    scores = [name for name in found if could_be_scores(table.cells[name], request.all_scales(table))]
+    return scores or [name for name in named if key(name) != "note" and table.cells[name].nunique() <= LEVELS]
+
+
+def other_scores(table: Table, taken: Collection[str], scales: Sequence[Levels]) -> list[str]:
+    """The columns, not blank or taken, that could hold scores by their cells and are not named otherwise."""
+    fair = [name for name in table.cells if is_named(name, VERDICT) or not is_bookkeeping(name)]
+    return [
+        name for name in fair if _is_free(table, name, taken) and could_be_scores(table.cells[name], scales)
+    ]
 
 
 def _varying(table: Table, what: list[str], taken: Collection[str]) -> list[str]:
@@ -139,7 +163,7 @@ def best_id(table: Table, found: Sequence[str], role: str) -> str:
 
 def same_groups(table: Table, first: str, second: str) -> bool:
     """Whether two columns are two names for the same things."""
-    pairs = _pairs(table.cells[first], table.cells[second])
+    pairs = distinct_pairs(table.cells[first], table.cells[second])
     return pairs.who.is_unique and pairs.what.is_unique
 
 
@@ -147,7 +171,8 @@ def _is_free(table: Table, name: str, taken: Collection[str] = ()) -> bool:
     return name not in taken and bool((table.cells[name] != "").any())
 
 
-def _pairs(who: pd.Series, what: pd.Series) -> pd.DataFrame:
+def distinct_pairs(who: pd.Series, what: pd.Series) -> pd.DataFrame:
+    """The pairs of cells that occur side by side, neither of them blank."""
     return pd.DataFrame({"who": who, "what": what})[(who != "") & (what != "")].drop_duplicates()
 
 
@@ -155,7 +180,7 @@ def _slot_counts(who: pd.Series, what: pd.Series) -> pd.Series | None:
     """Each object's number of reviews, if every object's graders are just 1, 2, 3 and so on."""
     if not who.head(20).str.fullmatch(f"{SLOT}|").all() or who.nunique() > 20:
         return None
-    pairs = _pairs(who, what)
+    pairs = distinct_pairs(who, what)
     numbers = {name: int(match[1]) for name in who.unique() if (match := re.fullmatch(SLOT, name))}
     slots = pairs.who.map(numbers).groupby(pairs.what)
     return slots.count() if (slots.max() == slots.count()).all() else None

@@ -11,7 +11,7 @@ from .cells import numbers
 from .request import Layout, Request
 from .spelling import clean_ids, clean_labels
 from .table import Table, quoted
-from .totals import find_totals
+from .totals import TOTALS, find_totals
 
 ROUNDED_ID = r"[1-9]([.,][0-9]{1,5})?E\+[1-9][0-9]"
 
@@ -20,7 +20,8 @@ def list_entries(table: Table, layout: Layout, request: Request) -> pd.DataFrame
     """A column for each role, indexed by row number. What is left out is tallied in the table."""
     who, what, value = request.who, request.what, request.value
     entries = _stack(table, layout, request)
-    entries = _skip(table, entries, find_totals(table, entries, request), "of totals or averages")
+    totals = find_totals(table, entries, request, wide=layout.heading in (who, what))
+    entries = _skip(table, entries, totals, TOTALS)
     entries = _skip(table, entries, (entries[who] == "") & (entries[what] == ""), f"with no {who} or {what}")
     everything = entries
     entries = _skip(table, entries, entries[value] == "", f"with a blank {value}")
@@ -31,6 +32,8 @@ def list_entries(table: Table, layout: Layout, request: Request) -> pd.DataFrame
         entries = _skip(table, entries, marked, f"marked {quoted(texts[marked].unique())}")
     for role in [role for role in layout.columns if role not in request.numeric]:
         _check_ids(table, layout, entries, role)
+    if len(entries) < len(everything):
+        _name_the_lost(table, everything[request.rows], entries[request.rows], request)
     if "weight" in entries:
         entries = entries.assign(weight=_weights(table, layout, request, entries))
     if request.keep_blanks:
@@ -66,6 +69,17 @@ def _skip(table: Table, entries: pd.DataFrame, unwanted: pd.Series | np.ndarray,
     return kept
 
 
+def _name_the_lost(table: Table, before: pd.Series, after: pd.Series, request: Request) -> None:
+    """Tell which objects had rows but are left without a value."""
+    ids = before.cat.categories
+    had, has = (np.bincount(part.cat.codes, minlength=len(ids)) > 0 for part in (before, after))
+    if len(lost := ids[had & ~has].drop("", errors="ignore")):
+        where = f" in sheet {table.sheet.name!r}" if table.sheet.name else ""
+        table.notes.append(
+            f"No usable {request.value}{where} for {count(len(lost), request.rows)}: {quoted(lost)}."
+        )
+
+
 def _cell(table: Table, names: list[str], entries: pd.DataFrame, position: int) -> str:
     """Where an entry's cell is, among the columns ``names``, as a message begins."""
     name = names[entries.place.iloc[position] % len(names)]
@@ -75,17 +89,26 @@ def _cell(table: Table, names: list[str], entries: pd.DataFrame, position: int) 
 def _numbers(table: Table, layout: Layout, request: Request, entries: pd.DataFrame, role: str) -> np.ndarray:
     """A role's cells as numbers. Each criterion may have a scale of its own."""
     groups = entries.groupby("criterion").indices.values() if "criterion" in entries else [slice(None)]
-    values = np.empty(len(entries))
+    values, notes = np.empty(len(entries)), []
+    by_levels = bool(request.levels) and role == request.value
     for group in groups:
         part = entries.iloc[group]
         values[group], note = numbers(
             part[role],
             partial(_cell, table, layout.columns[role], part),
             scales=request.all_scales(table),
+            captions=by_levels,
             decimal=request.decimal,
             usual_decimal=table.sheet.decimal,
         )
-        table.notes.extend(filter(None, [note]))
+        notes += [note] if note else []
+    if by_levels and not notes and not np.isnan(values).all():
+        first = int(np.argmin(np.isnan(values)))
+        raise InputError(
+            f"{_cell(table, layout.columns[role], entries, first)} holds {entries[role].iloc[first]!r}, and "
+            f"no {role} is one of the levels. Pass `levels=` with the file's own words, or drop it."
+        )
+    table.notes += notes
     return values
 
 

@@ -51,6 +51,8 @@ def read_sheets(path: Source, encoding: str | None = None) -> list[Sheet]:
 
 
 def _load(path: Source) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(path).__name__}. Save the data first.")
     if path == "-":
         data = sys.stdin.buffer.read(LIMITS["bytes"] + 1)
         check_size(len(data), "bytes")

@@ -13,8 +13,8 @@ from .request import Request
 def read_grades(
     path: Source,
     *,
-    grader: str | None = None,
-    object: str | None = None,
+    grader: str | Sequence[str] | None = None,
+    object: str | Sequence[str] | None = None,
     score: str | Sequence[str] | None = None,
     criterion: str | None = None,
     weight: str | None = None,
@@ -30,8 +30,8 @@ def read_grades(
     ----------
     path : str or path
         A CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet file, or "-" for standard input.
-    grader, object : str, optional
-        The columns of ids. By default they are recognised by name.
+    grader, object : str or list of str, optional
+        The columns of ids. By default they are recognised by name. Several are joined, as "Main / 1".
     score : str or list of str, optional
         The column of scores. Several columns are several criteria or, with ``wide``, the graders.
     criterion : str, optional

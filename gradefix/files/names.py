@@ -50,13 +50,26 @@ QUALITY = (
 )
 
 # A whole name.
+FORM = "timestamp|(start|completion) time|zeitstempel|horodateur|marca temporal|your (name|email( address)?)"
+CONTEST = "(track|assignment|homework|exam|quiz|competition) (id|name|number|no)?"  # ids start afresh in each
+AFFILIATION = "(last|family) name|surname|class|section|cohort|course|school|year"  # a grader's or object's
 TOTAL = (
-    "(grand|overall|final|weighted|row|column|judge|team)? "
+    "(grand|overall|final|weighted|row|column|judge|team|class|group|section|cohort|course)? "
     "((sub)?total|average|avg|mean|median|std (dev)?|st ?dev|standard deviation|variance|count"
-    "|summe|gesamt|mittelwert|durchschnitt|moyenne|somme|promedio|totale|totaal|gemiddelde)s? "
+    "|summe|gesamt|mittelwert|(durch)?schnitt|moyenne|somme|promedio|totale|totaal|gemiddelde)s? "
     f"(({SCORE})s?|per .*)?"
 )
-VERDICT = f"(overall|final|combined|consensus|aggregate|result|ø) ({SCORE})?"  # never a grader
+CEILING = (
+    f"(max(imum)?|full|possible|available) ({SCORE})s?|(({SCORE})s?|total|max(imum)?) (possible|available)"
+    "|(marked)? out of"
+)
+VERDICT = (  # never a grader or a task
+    f"(overall|final|combined|consensus|aggregate|result|ø|agreed|weighted|percent(age)?|pct) ({SCORE})?"
+)
+OUTCOME = (  # never a grader or a worker
+    "(majority|plurality|consensus|final|gold|true|(ground)? truth) (vote|label|answer)?|outcome|verdict"
+    "|hired?|offer(ed)?|referral|referred|accepted|shortlisted|selected|funded|passed|media|bonus|attendance"
+)
 MAYBE_TOTAL = "sum|max(imum)?|min(imum)?|media|overall|all"  # also people's and teams' names
 
 
@@ -86,6 +99,16 @@ def _keys(name: str) -> tuple[str, str]:
 @lru_cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.VERBOSE)
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a column is named as a summary, a remark or a fact, and so holds no one's own scores."""
+    return bool(
+        name == "%"
+        or is_named(name, rf"{TOTAL}|{CEILING}|{VERDICT}|column \d+")
+        or mentions(name, CONFIDENCE, DERIVED, REMARK)
+        or re.search(rf"\b({FACT})$", words(name))
+    )
 
 
 def mentions(name: str, *patterns: str) -> bool:

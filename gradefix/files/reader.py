@@ -45,7 +45,7 @@ def read_entries(
         frame[role] = coded.categories.array.take(coded.codes, allow_fill=True)
         alike += [(role, ids) for ids in lookalikes(coded.categories[pd.unique(coded.codes)])]
     frame.attrs["account"] = Account(
-        source=_source(path, tables),
+        source=describe_source(path, tables),
         columns=tuple(dict.fromkeys(pair for _, layout in found for pair in _columns(layout, request))),
         rows=sum(table.rows for table in tables),
         used=used,
@@ -86,7 +86,8 @@ def _columns(layout: Layout, request: Request) -> list[tuple[str, str]]:
     return [(role, names[role]) for role in request.roles if role in names]
 
 
-def _source(path: Source, tables: list[Table]) -> str:
+def describe_source(path: Source, tables: list[Table]) -> str:
+    """The file, with the sheets that were read and the tool that wrote it."""
     sheets = [table.sheet.name for table in tables if table.sheet.name]
     details = [
         f"{tables[0].export.tool} export" if tables[0].export.tool else "",

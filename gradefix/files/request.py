@@ -50,3 +50,8 @@ class Layout:
     columns: dict[str, list[str]]
     heading: str = ""  # a role that has no column, since each column of values stands for one of its ids
     headings: Sequence[str] = ()  # those ids, where they are not the columns' names
+
+    @property
+    def used(self) -> set[str]:
+        """Every column that plays a role."""
+        return {name for names in self.columns.values() for name in names}

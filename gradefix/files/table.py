@@ -86,6 +86,8 @@ def choose_tables(
     wanted: str | Sequence[str] | None,
     expected: Collection[str],
     search: Callable[[Table], Found],
+    *,
+    several: bool = True,
 ) -> list[tuple[Table, Found]]:
     """The tables of the ``wanted`` sheets or else of the one in which ``search`` finds what it needs."""
     names = [sheet.name for sheet in sheets]
@@ -111,7 +113,7 @@ def choose_tables(
     if len(rivals) > 1 and not (found and all(table.export.all_sheets for table, _ in found)):
         raise InputError(
             f"Sheets {quoted(rivals)} could each be the one to read. "
-            "Pass `sheet=` with one, or with several to read them together."
+            f"Pass `sheet=` with one{', or with several to read them together' * several}."
         )
     if faulty or not found:
         lines = [

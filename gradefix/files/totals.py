@@ -4,18 +4,24 @@ import numpy as np
 import pandas as pd
 
 from .cells import rough_numbers
-from .names import MAYBE_TOTAL, TOTAL, mentions
+from .names import CEILING, MAYBE_TOTAL, TOTAL, is_named, mentions
 from .request import Request
-from .table import Table
+from .table import Table, quoted
+
+TOTALS = "of totals or averages"
+EDGE = 3  # how many of the last rows or columns may sum up the rest under any name
+PROOF = 5  # fewer agreements than this may be chance
 
 
 def named_as_total(ids: pd.Series | pd.Index, pattern: str = TOTAL) -> np.ndarray:
     """Which ids are words such as "Total" or "Average score:"."""
+    if not ids.str.isascii().all():
+        ids = ids.str.normalize("NFKD").str.replace("[\u0300-\u036f]", "", regex=True)
     spaced = pattern.replace(" ", r"[\W_]*")
     return np.asarray(ids.str.fullmatch(rf"(?:{spaced})[\W_]*(?:\(.*\))?", case=False), dtype=bool)
 
 
-def find_totals(table: Table, entries: pd.DataFrame, request: Request) -> np.ndarray:
+def find_totals(table: Table, entries: pd.DataFrame, request: Request, wide: bool) -> np.ndarray:
     """Which entries sum up others. The entries' ids are categories."""
     totals = np.zeros(len(entries), dtype=bool)
     blank = ((entries[request.who] == "") | (entries[request.what] == "")).to_numpy()
@@ -23,16 +29,17 @@ def find_totals(table: Table, entries: pd.DataFrame, request: Request) -> np.nda
         cells = table.cells.loc[entries.index[blank & (entries[request.value] != "")].unique()[:10_000]]
         labelled = cells.map(lambda cell: len(cell) < 60 and mentions(cell, TOTAL.replace(" ", " ?"), "sum"))
         totals |= blank & entries.index.isin(cells.index[labelled.any(axis=1)])
-    if request.value == "label":
+    if request.value == "label" and not wide:
         return totals
     if "criterion" in entries and len(request.choices.get("score", ())) < 2:
         criteria = entries.criterion.cat.categories
         totals |= entries.criterion.isin(criteria[named_as_total(criteria)]).to_numpy()
     for role in (request.who, request.what):
         ids = entries[role].cat.categories
-        suspects = ids[named_as_total(ids, f"{TOTAL}|{MAYBE_TOTAL}|")]
+        suspects = ids[named_as_total(ids, f"{TOTAL}|{CEILING}|{MAYBE_TOTAL}|")]
         if suspects.empty:
             continue
+        totals |= entries[role].isin(suspects[named_as_total(suspects, CEILING)]).to_numpy()
         others = entries[~entries[role].isin(suspects) & ~totals]
         for name, surely in zip(suspects, named_as_total(suspects), strict=True):
             own = (entries[role] == name).to_numpy()
@@ -45,6 +52,38 @@ def find_totals(table: Table, entries: pd.DataFrame, request: Request) -> np.nda
                     f"{name!r} does not sum up the rest, so it was read as one of the {role}s."
                 )
     return totals
+
+
+def derived_lines(table: Table, lines: np.ndarray, names: list[str]) -> list[int]:
+    """Which rows of ``lines``, among the last few and the first, are the mean or the sum of the rest."""
+    kept = np.ones(len(lines), dtype=bool)
+    for place in [*range(max(2, len(lines) - EDGE), len(lines)), 0]:
+        others = lines[1:][kept[1:]] if place == 0 else lines[:place][kept[:place]]
+        telling, unlike = _agreements(lines[place], others)
+        kept[place] = not unlike or telling + unlike < PROOF
+        if kept[place] and telling > 2 and not is_named(names[place], MAYBE_TOTAL):
+            table.notes.append(
+                f"{quoted([names[place]])} is the mean or sum of the rest, perhaps by chance, and was kept."
+            )
+    return np.flatnonzero(~kept).tolist()
+
+
+def _agreements(own: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+    """If all values are the others' mean or sum: how many tell of it, and how many are unlike a score.
+
+    The mean of equal scores tells nothing. 7.33 among whole numbers is unlike a score, as is one above them.
+    """
+    beside = ~np.isnan(own) & ~np.isnan(others).all(axis=0)
+    if not beside.any():
+        return 0, 0
+    own, others = own[beside], others[:, beside]
+    low, high = np.nanmin(others, axis=0), np.nanmax(others, axis=0)
+    unlike = (own > high.max()) | ~np.isin((own % 1).round(6), np.append((others % 1).round(6), 0))
+    rounding = min(0.051, (high.max() - low.min()) / 50)
+    for statistic, telling in ((np.nanmean, low < high), (np.nansum, (np.abs(others) > 0).sum(axis=0) > 1)):
+        if (np.abs(statistic(others, axis=0) - own) <= rounding).all():
+            return int(telling.sum()), int((telling & unlike).sum())
+    return 0, 0
 
 
 def _sums_up(own: pd.DataFrame, others: pd.DataFrame, request: Request, role: str) -> bool:

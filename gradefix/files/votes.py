@@ -12,8 +12,8 @@ from .request import Request
 def read_votes(
     path: Source,
     *,
-    task: str | None = None,
-    worker: str | None = None,
+    task: str | Sequence[str] | None = None,
+    worker: str | Sequence[str] | None = None,
     label: str | None = None,
     wide: bool = False,
     sheet: str | Sequence[str] | None = None,
@@ -26,7 +26,7 @@ def read_votes(
     path, sheet, encoding
         As in `read_grades`.
     task, worker, label : str, optional
-        The columns to use. By default they are recognised by name.
+        The columns to use. By default they are recognised by name. A list of columns makes one id.
     wide : bool
         Read one row a task and one column a worker.
 

@@ -139,3 +139,30 @@ def test_help_imports_no_numerical_library(command):
         text=True,
     )
     assert done.returncode == 0 and "usage" in done.stdout and "numpy" not in done.stderr
+
+
+def test_anchors_may_share_a_workbook_with_the_grades(run, grades):
+    known = pd.DataFrame({"Student": ["o1", "o2"], "Score": [1, 2], "Teacher mark": [8, 9]})
+    with pd.ExcelWriter("both.xlsx") as book:
+        grades.to_excel(book, sheet_name="Peers", index=False)
+        known.to_excel(book, sheet_name="Teacher", index=False)
+    line = "correct both.xlsx --sheet Peers --anchors both.xlsx"
+    assert re.search("In --anchors both.xlsx: .*--anchors-sheet", run(line, 1).err)
+    assert "Pass --anchors-score" in run(f"{line} --anchors-sheet Teacher", 1).err
+    out = run(f"{line} --anchors-sheet Teacher --anchors-score teacher_mark").out
+    assert "object = 'Student'; score = 'Teacher mark'" in out
+
+
+def test_a_pass_mark_may_be_a_level(run, grades):
+    words = pd.qcut(grades.score, 3, labels=["No", "Yes", "Sure"])
+    grades.assign(score=words).to_csv("words.csv", index=False)
+    line = "correct words.csv -o - --levels No,Yes,Sure, --pass-mark"
+    assert run(f"{line} yes") == run(f"{line} 2")
+    assert "sure = 3." in run(f"{line} yes").err
+    assert "one of the --levels" in run(f"{line} Maybe", 1).err
+
+
+def test_a_criterion_weight_ignores_case(run, grades):
+    grades.rename(columns={"score": "Idea"}).assign(Build=grades.score).to_csv("two.csv", index=False)
+    line = "correct two.csv --score idea --score build --criterion-weight idea=3 --criterion-weight BUILD=1"
+    assert "Idea (75%)" in run(line).out

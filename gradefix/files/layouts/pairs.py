@@ -12,6 +12,7 @@ from ..table import Table, quoted
 NUMBERED = re.compile(
     r"(?P<before>\D*?) ?(no )?(?P<slot>\d+|(?<= )[a-f]\b)(st\b|nd\b|rd\b|th\b)?(?P<after>.*)"
 )
+ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4", "fifth": "5", "sixth": "6"}
 
 
 def pairs_layout(table: Table, request: Request) -> Layout | None:
@@ -58,9 +59,15 @@ def pairs_layout(table: Table, request: Request) -> Layout | None:
     return Layout(found, "criterion" if len(values) > 1 else "", [stem for _, stem in places])
 
 
+def nameless_slots(table: Table, request: Request) -> list[str]:
+    """Columns such as "Score 1, Score 2", which number the values and do not say whose they are."""
+    numbered = (names for stem, names in _series(table).items() if is_named(stem, ROLES[request.value][0]))
+    return list(next(numbered, {}).values())
+
+
 def _stem(name: str) -> tuple[str, str]:
     """``_stem("Reviewer 2 score")`` is ("reviewer score", "2"). A name with no number is the first."""
-    match = NUMBERED.fullmatch(words(name))
+    match = NUMBERED.fullmatch(" ".join(ORDINALS.get(word, word) for word in words(name).split()))
     return ((match["before"] + match["after"]).strip(), match["slot"]) if match else (words(name), "1")
 
 
