@@ -95,7 +95,7 @@ def test_summary_rows_are_not_objects(rows, row):
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("Snitt", [5.67, 5.33, 6.67, 3.67]), ("Yhteensä", [17, 16, 20, 11])]
+    [("Snitt", [5.67, 5.33, 6.67, 3.67]), ("Yhteensä", ["17/30", "16/30", "20/30", "11/30"])]
     + [(name, [6, 5, 7, 4]) for name in ("Média", "Schnitt", "Weighted", "Percent", "%", "Score", "Hired?")],
 )
 def test_derived_columns_are_not_graders(read, rows, name, cells):

@@ -152,12 +152,10 @@ def _unreadable(table: Table, request: Request, role: str, unused: list[str]) ->
 
 
 def _matrix(cells: pd.DataFrame) -> np.ndarray:
-    """One row of rough numbers for each column."""
-    return (
-        rough_numbers(pd.concat([column for _, column in cells.items()]))
-        .to_numpy()
-        .reshape(cells.shape[::-1])
-    )
+    """One row of rough numbers for each column, with cells such as "85%" and "7/10" among them."""
+    texts = pd.concat([column for _, column in cells.items()]).str.normalize("NFKC")
+    bare = texts.str.replace(r" ?(%|/ ?\d+)$", "", regex=True)
+    return rough_numbers(bare).to_numpy().reshape(cells.shape[::-1])
 
 
 def _without_totals(table: Table, request: Request, values: list[str]) -> list[str]:
