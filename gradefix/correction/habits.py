@@ -172,6 +172,7 @@ def _gains(network: Network, evidence: _Evidence, habits: Habits) -> Shrunk:
     certainty = trust * known @ noisiness**2 + TINY
     trend = trust * found @ noisiness / certainty
     expected = noisiness * trend**3 / (trend**2 + 1 / certainty)
+    expected /= max(1, np.sqrt(np.average(expected**2, weights=network.workload)) / WIDEST_GAINS)
     support -= expected[network.grader] * information
     gains = shrink(network, support, information, scatter=1.0, widest=WIDEST_GAINS)
     return replace(gains, departure=gains.departure + expected)

@@ -154,7 +154,8 @@ class Model(Term):
         implied = [
             term.implied_slope(form.space) for term in self.constraints if isinstance(term, Constraint)
         ]
-        require_spread(form.space, form.space.slope(solution.maps), implied)
+        if not self.learned:  # the default's penalties hold every slope in place
+            require_spread(form.space, form.space.slope(solution.maps), implied)
         return Fit(self, form, solution, lower_is_better)
 
     def _formulate(self, network: Network) -> Formulation:

@@ -7,6 +7,8 @@ import numpy as np
 from .habits import Habits, learn
 from .space import Space
 
+SLOPES = (0.2, 3.0)  # no grader's differences are erased, or blown up, on the word of an estimate
+
 
 @dataclass(frozen=True)
 class Target:
@@ -44,15 +46,11 @@ def target(space: Space) -> Target:
     if np.array_equal(network.score, network.score[network.starts[network.object]]):  # nobody disagrees
         return Target(habits, np.ones(len(level)), np.ones(len(level)), space.grades)
     variance = habits.noise + habits.offset_doubt
-    weight = (habits.gain**2 + habits.gain_doubt) / variance + 1 / (
-        habits.quality_spread * network.panel.mean()
-    )
+    prior = 1 / (habits.quality_spread * network.panel.mean())
+    weight = (habits.gain**2 + habits.gain_doubt) / variance + prior
     slope = habits.gain / variance / weight
-    load = network.workload * weight
-    slope *= (np.bincount(network.group, load) / np.bincount(network.group, load * slope * habits.gain))[
-        network.group
-    ]
-    slope = slope if space.slopes_each else np.ones(len(slope))
+    carried = network.group_mean((weight * slope * habits.gain)[j]) / network.group_mean(weight[j])
+    slope = (slope / carried[network.group]).clip(*SLOPES) if space.slopes_each else np.ones(len(slope))
     corrected = slope[j] * (grades - habits.offset[j])
     corrected += (level - network.group_mean(corrected)[network.group])[j]
     return Target(habits, slope, weight / np.average(weight, weights=network.workload), corrected)

@@ -145,7 +145,7 @@ def _measure(fit: Fit, rng: np.random.Generator) -> Doubt:
         )
     space = Space(network, Affine(), fences=fences(network.score))
     posterior = Posterior(space)
-    draws = int(np.clip(4e6 / len(space.grades), 48, 1000))
+    draws = int(np.clip(2e6 / len(space.grades), 48, 1000))
     batch = max(4, BATCH // len(space.grades))
     sizes = [min(batch, draws - done) for done in range(0, draws, batch)]
     errors = np.hstack([posterior.sample(count, rng).astype(np.float32) for count in sizes])

@@ -120,6 +120,7 @@ class _Rota:
         self.chosen: list[tuple[int, int]] = []
         self.best_first: list[int] = np.argsort(noise, kind="stable").tolist()
         self.free = self.best_first[::-1]
+        self.taken: dict[int, set[int]] = {}
         self.barred: dict[int, set[int]] = defaultdict(set)
         table = _as_table(exclude)
         for j, i in zip(
@@ -135,10 +136,10 @@ class _Rota:
 
     def unavailable(self, i: int) -> set[int]:
         """The graders who have graded an object, have been asked to, or must not."""
-        return {
-            *self.network.grader[slice(*self.network.starts[i : i + 2])].tolist(),
-            *self.barred.get(i, ()),
-        }
+        if i not in self.taken:
+            self.taken[i] = set(self.network.grader[slice(*self.network.starts[i : i + 2])].tolist())
+            self.taken[i] |= self.barred[i]
+        return self.taken[i]
 
     def best_for(self, i: int) -> int | None:
         """The most precise grader who can take an object."""
@@ -149,7 +150,7 @@ class _Rota:
 
     def ask(self, j: int, i: int) -> None:
         self.chosen.append((j, i))
-        self.barred[i].add(j)
+        self.unavailable(i).add(j)
         self.load[j] += 1
 
     def raise_limit(self) -> bool:

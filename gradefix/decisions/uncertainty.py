@@ -138,7 +138,7 @@ def _truths(fit: Fit, errors: Doubt, seed: int) -> Iterator[np.ndarray]:
     share, size = trusted_share(fit, errors), len(scores)
     centre = scores + (1 - share) * (scores.mean() - scores)
     deviation = np.sqrt(share * errors.own + errors.misfit)
-    draws, batch = int(np.clip(1e7 / size, 100, 4000)), max(1, BATCH // size)
+    draws, batch = int(np.clip(3e6 / size, 100, 4000)), max(1, BATCH // size)
     for done in range(0, draws, batch):
         turns = np.arange(done, min(done + batch, draws))
         shared = errors.shared[:, turns // 2 % errors.shared.shape[1]].T * (-1.0) ** turns[:, None]

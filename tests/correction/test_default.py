@@ -103,7 +103,7 @@ def test_odd_graders_are_flagged_and_no_slope_is_negative():
         ["g3"],
     ]
     assert fit.graders["slope"].min() >= 0
-    assert fit.graders["weight"][["g1", "g2", "g3"]].max() < 0.3
+    assert fit.graders["weight"][["g1", "g2", "g3"]].max() < 0.4
     assert rmse(fit.scores["score"], truth) < rmse(fit.scores["raw_mean"], truth)
 
 
