@@ -14,6 +14,13 @@ from .text import listing
 
 INFEASIBLE = (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE)
 UNBOUNDED = (cp.UNBOUNDED, cp.UNBOUNDED_INACCURATE)
+PATIENT = {"min_switch_step_length": 0.01, "min_terminate_step_length": 1e-7}
+ATTEMPTS: list[dict[str, Any]] = [
+    {},
+    {"max_step_fraction": 0.8, "max_iter": 500},
+    {"max_step_fraction": 0.8, "max_iter": 500, **PATIENT},
+    {"max_step_fraction": 0.5, "max_iter": 500, **PATIENT},
+]
 
 Cost = tuple[str, cp.Expression]
 Rule = tuple[str, list[cp.Constraint]]
@@ -126,13 +133,12 @@ class Program:
 
 
 def _status(problem: cp.Problem, options: dict[str, Any]) -> str:
-    """Solve, and again with shorter steps if Clarabel stalls. Power cones need them from the start."""
-    steps = (0.8, 0.5) if Pnorm in problem.atoms() else (0.99, 0.8)
-    for step in steps:
+    """Solve, and again more warily if Clarabel stalls. Power cones need shorter steps from the start."""
+    for attempt in ATTEMPTS[Pnorm in problem.atoms() :]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")  # said in our own words
             try:
-                problem.solve(solver=cp.CLARABEL, **{"max_step_fraction": step, **options})
+                problem.solve(solver=cp.CLARABEL, warm_start=False, **attempt | options)
                 status = problem.status
             except cp.SolverError:
                 status = cp.SOLVER_ERROR

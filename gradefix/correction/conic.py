@@ -15,6 +15,7 @@ from .linear import Between
 from .variables import Variables, expression
 
 MOST_GRADES = 150_000
+MOST_CONES = 20_000  # grades under a p-norm that needs power cones
 MOST_COUPLED = 8_000
 MOST_PASSES = 20
 
@@ -73,7 +74,10 @@ def build(form: Formulation, cut: np.ndarray | None = None) -> Built:
     if not implied:
         definitions.append(averaging[averaged] @ residual == 0)
     loss = form.loss.expression(residual, space.weight, alone=not costs)
-    return Built(Program([("the loss", loss), *costs], rules, definitions), variables, maps, scores, speaks)
+    objective = [("the loss", loss), *costs]
+    if costs and form.loss.curved:  # Clarabel stalls on power cones under a large objective
+        objective = [(name, value / len(grades) ** 0.5) for name, value in objective]
+    return Built(Program(objective, rules, definitions), variables, maps, scores, speaks)
 
 
 def _penalties(form: Formulation, maps: cp.Variable) -> list[Cost]:
@@ -101,10 +105,10 @@ def solve(form: Formulation) -> Solution:
     """
     if not is_small(form):
         raise TooLargeError(
-            f"This model needs Clarabel, whose limit is {MOST_GRADES:,} grades and {MOST_COUPLED:,} coupled "
-            f"unknowns (about two a grader); it has {len(form.space.grades):,} and {_coupled(form):,}. "
-            "Try it on part of the data, or keep to what the sparse back end takes: Huber or 1 < p <= 2, "
-            "shrinkage, SlopeSum, MinSlope, Anchors, Trusted and Level."
+            f"This model needs Clarabel, whose limit is {_most_grades(form):,} grades and {MOST_COUPLED:,} "
+            f"coupled unknowns (about two a grader); it has {len(form.space.grades):,} and "
+            f"{_coupled(form):,}. Try it on part of the data, or keep to what the sparse back end takes: "
+            "Huber or 1 < p <= 10, shrinkage, SlopeSum, MinSlope, Anchors, Trusted and Level."
         )
     cut = np.full(len(form.space.grades), np.nan)
     for attempt in range(MOST_PASSES):
@@ -135,7 +139,11 @@ def explain_infeasible(form: Formulation) -> None:
 
 def is_small(form: Formulation) -> bool:
     """Whether Clarabel would finish."""
-    return len(form.space.grades) <= MOST_GRADES and _coupled(form) <= MOST_COUPLED
+    return len(form.space.grades) <= _most_grades(form) and _coupled(form) <= MOST_COUPLED
+
+
+def _most_grades(form: Formulation) -> int:
+    return MOST_CONES if form.loss.curved else MOST_GRADES
 
 
 def _coupled(form: Formulation) -> int:

@@ -14,6 +14,7 @@ from .feasible import feasible
 from .formulation import Formulation, Solution
 from .hessian import Hessian
 
+STEEPEST = 10
 MOST_STEPS = 300
 FINEST = 1e-6  # of a typical residual: below this, a p-norm is smoothed into a parabola
 
@@ -24,9 +25,10 @@ def solve(form: Formulation) -> Solution:
         raise UnsupportedError(
             f'The sparse back end does not take functions, such as {name}. Use `backend="auto"`.'
         )
-    if not (form.loss.threshold or 1 < form.loss.p <= 2):
+    steepest = 2 if form.loss.free else STEEPEST
+    if not (form.loss.threshold or 1 < form.loss.p <= steepest):
         raise UnsupportedError(
-            f'The sparse back end needs 1 < p <= 2, not {form.loss.p:g}. Use `backend="auto"`.'
+            f'The sparse back end needs 1 < p <= {steepest}, not {form.loss.p:g}. Use `backend="auto"`.'
         )
     problem = _Problem(form)
     weight, maps = form.space.weight, np.zeros(form.space.size)
@@ -91,14 +93,15 @@ def _reweight(problem: _Problem, maps: np.ndarray, scores: np.ndarray) -> tuple[
     loss, weight, p = problem.form.loss, problem.form.space.weight, problem.form.loss.p
     residual = problem.residual(maps, scores)
     settled = np.zeros(len(residual))  # the dual variable: the sign of each residual, as far as it is certain
+    finest = FINEST ** (1 / max(p - 1, 1))  # a steeper norm is flat further out
     for number in range(MOST_STEPS):
         typical = loss.threshold or np.average(np.abs(residual) ** p, weights=weight) ** (1 / p)
         if typical < 1e-9:
             return maps, scores
-        knee = loss.threshold or typical * max(0.3 ** (number + 1), FINEST)
+        knee = loss.threshold or typical * max(0.3 ** (number + 1), finest)
         size = np.maximum(np.abs(residual), knee)
         secant, sign = weight * (size / typical) ** (p - 2), residual / size
-        bend = settled * sign * (size > knee)
+        bend = (settled * sign if p < 2 else 1) * (size > knee)
         step = problem.step(
             maps, secant * residual, secant * np.maximum(1 - (2 - p) * bend, 1e-3), exact=False
         )
@@ -117,7 +120,7 @@ def _reweight(problem: _Problem, maps: np.ndarray, scores: np.ndarray) -> tuple[
             length /= 2
         maps, scores = maps + length * step.maps, scores + length * step.scores
         residual = problem.residual(maps, scores)
-        sharp = loss.threshold or knee <= typical * FINEST
+        sharp = loss.threshold or knee <= typical * finest
         if sharp and (np.abs(change).max() < 1e-5 or abs(fall) < 1e-11 * (secant @ residual**2)):
             return maps, scores
     raise SolverError(

@@ -36,6 +36,11 @@ class Disagreement:
         """Whether this is least squares."""
         return self.p == 2
 
+    @property
+    def curved(self) -> bool:
+        """Whether this needs power cones."""
+        return self.p not in (1, 2, np.inf)
+
     def expression(self, residual: cp.Expression, weight: np.ndarray, *, alone: bool) -> cp.Expression:
         """The loss for CVXPY. ``alone`` says that the objective holds nothing else."""
         import cvxpy as cp

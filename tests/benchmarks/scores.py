@@ -75,7 +75,7 @@ def against_cvxpy(args):
         for p, cap in ((1, None), (3, None), (np.inf, None), (2, 2.0)):
             terms = [gf.SlopeSum(), gf.MinSlope(0.5), *([gf.MaxMove(cap)] if cap else [])]
             model = gf.Model(loss=gf.PNorm(p), constraints=terms)
-            ours = seconds(lambda model=model, df=df: model.fit(df).scores, 3)
+            ours = seconds(lambda model=model, df=df: model.fit(df, backend="clarabel").scores, 3)
             theirs = min(peers.plain_cvxpy(df, p, cap) for _ in range(3))
             rows[size, f"p = {p}{', capped' * bool(cap)}"] = {
                 "gradefix": ours,

@@ -159,7 +159,9 @@ def test_noiseless_affine_graders_are_recovered(noiseless, loss):
 
 
 @pytest.mark.parametrize("maps", [gf.Offset(), gf.Affine(), gf.Piecewise(), gf.Saturating()], ids=repr)
-@pytest.mark.parametrize("loss", [PNorm(2), PNorm(1.3), PNorm(1.5, consensus="free"), gf.Huber()], ids=repr)
+@pytest.mark.parametrize(
+    "loss", [PNorm(2), PNorm(1.3), PNorm(6), PNorm(1.5, consensus="free"), gf.Huber()], ids=repr
+)
 @pytest.mark.parametrize(
     "extra", [[gf.MinSlope(0.95)], [gf.Anchors({"o1": 7}), gf.Trusted(["g2"])]], ids=["floor", "fixed"]
 )
@@ -175,3 +177,10 @@ def test_the_back_ends_agree(grades, maps, loss, extra):
     assert sparse.scores["score"].tolist() == pytest.approx(
         conic.scores["score"].tolist(), abs=1e-4 if loss.consensus == "average" else 1e-3
     )
+
+
+@pytest.mark.parametrize("p", [1.0001, np.pi, 12, 50, 2000])
+def test_clarabel_solves_the_default_at_every_p(p):
+    df = gf.simulate.grades(300, 40)[0]
+    fit = gf.correct(df, loss=PNorm(p), constraints=[gf.MaxMove(9)])
+    assert fit.accurate and fit.scores["score"].corr(gf.correct(df).scores["score"]) > 0.99

@@ -21,7 +21,7 @@ def refuse_constant(table: Table, layout: Layout, request: Request) -> None:
     others = columns.other_scores(table, layout.used, request.all_scales(table))
     others = [name for name in others if table.cells[name].nunique() > 1]
     if others or cells.max() == "0 / 0":
-        rest = others or [name for name in table.cells if name not in layout.used]
+        rest = others or list(table.cells.columns.drop(list(layout.used)))
         raise InputError(
             f"Column {names[0]!r} holds {quoted([cells.max()])} throughout. "
             f"Pass `{request.value}=` with one of {quoted(rest + names)}."
@@ -34,7 +34,7 @@ def refuse_namesakes(table: Table, layout: Layout, request: Request) -> None:
     role, cells = single[0], table.cells
     ids = layout.columns[role][0]
     people = layout.columns[request.who][0] if len(single) > 1 else None
-    unused = [name for name in cells if name not in layout.used]
+    unused = list(cells.columns.drop(list(layout.used)))
     suspects = [name for name in unused if is_named(name, f"{CONTEST}|{AFFILIATION}")]
     if unused and not people and "criterion" not in layout.columns:  # one row an id, so any text may tell
         if cells[ids].is_unique:
