@@ -61,20 +61,16 @@ def feasible(form: Formulation) -> Feasible:
     for name, group in form.limits:
         for limit in group:
             matrix, (low, high) = limit.form.matrix, limit.limits()
-            equality, entries = np.array_equal(low, high), np.diff(matrix.indptr)
-            if not entries.any() or (limit.form.of == "scores" and equality):
-                settled = 0.0 if limit.form.of == "maps" else form.anchored[matrix.indices]
-                if np.any((settled < low - SLACK) | (settled > high + SLACK)):
+            on_maps, equality = limit.form.of == "maps", np.array_equal(low, high)
+            single = np.all(np.diff(matrix.indptr) == 1) and np.all(matrix.data == 1)
+            if form.is_settled(limit):
+                value = 0.0 if on_maps else matrix @ form.anchored
+                if np.any((value < low - SLACK) | (value > high + SLACK)):
                     raise SolverError(f"{name} cannot hold.")
-            elif (
-                limit.form.of == "maps"
-                and np.all(entries == 1)
-                and np.all(matrix.data == 1)
-                and (equality or np.isinf(high).all())
-            ):
+            elif on_maps and single and (equality or np.isinf(high).all()):
                 np.maximum.at(floor, matrix.indices, low)
                 np.minimum.at(ceiling, matrix.indices, high)
-            elif equality:
+            elif on_maps and equality:
                 rows.append(matrix)
                 targets.append(low)
             else:

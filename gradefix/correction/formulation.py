@@ -41,11 +41,16 @@ class Formulation:
         """``known`` in standard units."""
         return self.space.standard(self.known, finite=True)
 
+    def is_settled(self, limit: Between) -> bool:
+        """Whether a limit is on constants and anchored scores alone, so that it moves nothing."""
+        columns = limit.form.matrix.indices
+        return not len(columns) or (limit.form.of == "scores" and not np.isnan(self.known[columns]).any())
+
     @property
     def bounds_scores(self) -> bool:
-        """Whether a built-in constraint limits scores in any way but anchoring them."""
-        limits = [limit for _, group in self.limits for limit in group if limit.form.of == "scores"]
-        return any(np.any(limit.low != limit.high) for limit in limits)
+        """Whether a built-in constraint limits any score that is not anchored."""
+        limits = (limit for _, group in self.limits for limit in group)
+        return any(limit.form.of == "scores" and not self.is_settled(limit) for limit in limits)
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,11 @@ The reweighting is a primal-dual Newton method. Each grade's weight starts as th
 least squares, and falls to the loss's true curvature as the sign of its residual settles.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy import sparse
 
 from ..errors import SolverError, UnsupportedError
-from .feasible import feasible
 from .formulation import Formulation, Solution
-from .hessian import Hessian
+from .least_squares import LeastSquares
 
 STEEPEST = 10
 MOST_STEPS = 300
@@ -21,16 +17,16 @@ FINEST = 1e-6  # of a typical residual: below this, a p-norm is smoothed into a 
 
 def solve(form: Formulation) -> Solution:
     """Solve, or raise ``UnsupportedError`` for a term that only Clarabel takes."""
-    for name, _ in form.costs + form.rules:
+    if functions := [name for name, _ in form.costs + form.rules]:
         raise UnsupportedError(
-            f'The sparse back end does not take functions, such as {name}. Use `backend="auto"`.'
+            f'The sparse back end does not take functions, such as {functions[0]}. Use `backend="auto"`.'
         )
     steepest = 2 if form.loss.free else STEEPEST
     if not (form.loss.threshold or 1 < form.loss.p <= steepest):
         raise UnsupportedError(
             f'The sparse back end needs 1 < p <= {steepest}, not {form.loss.p:g}. Use `backend="auto"`.'
         )
-    problem = _Problem(form)
+    problem = LeastSquares(form)
     weight, maps = form.space.weight, np.zeros(form.space.size)
     scores = np.where(problem.averaged, form.space.network.average(form.space.grades, weight), form.anchored)
     residual = problem.residual(maps, scores)
@@ -41,54 +37,7 @@ def solve(form: Formulation) -> Solution:
     return Solution(maps, scores, "sparse")
 
 
-@dataclass(frozen=True)
-class _Step:
-    maps: np.ndarray
-    scores: np.ndarray
-
-
-class _Problem:
-    """The parts of a formulation that stay the same from step to step."""
-
-    def __init__(self, form: Formulation) -> None:
-        self.form, self.network, self.design = form, form.space.network, form.space.corrected.matrix
-        self.feasible, self.averaged = feasible(form), np.isnan(form.known)
-        self.penalty = sum(
-            (squares.gram() for _, squares in form.squares),
-            start=sparse.csr_array((form.space.size,) * 2),
-        )
-        self.lean = sum(
-            squares.form.matrix.T @ (squares.weights * squares.form.constant) for _, squares in form.squares
-        )
-
-    def residual(self, maps: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return self.form.space.corrected(maps) - scores[self.network.object]
-
-    def step(self, maps: np.ndarray, pull: np.ndarray, curvature: np.ndarray, *, exact: bool) -> _Step:
-        """Newton's step, for a loss with this slope and curvature at each residual."""
-        total, pulled = self.network.by_object(curvature), self.network.by_object(pull)
-        follow = natural = self._averaging(curvature)
-        parts, settle = [(natural, -total)], self.averaged * pulled / total
-        if not self.form.loss.free and curvature is not self.form.space.weight:
-            follow, settle = self._averaging(self.form.space.weight), 0.0
-            parts.append((_like(follow, follow.data - natural.data), total))
-        hessian = Hessian(self.form.space.gram(curvature) + self.penalty, parts)
-        gradient = self.design.T @ pull - follow.T @ pulled + self.penalty @ maps + self.lean
-        tolerance, effort = (1e-11, None) if exact else (1e-2, 200)
-        change = self.feasible.minimise(hessian, gradient, maps, tolerance=tolerance, effort=effort) - maps
-        return _Step(change, follow @ change + settle)
-
-    def _averaging(self, weight: np.ndarray) -> sparse.csr_array:
-        """How the weighted average of each object that is not anchored follows the maps."""
-        network, design = self.network, self.design
-        shares = weight * (self.averaged / network.by_object(weight))[network.object]
-        entries = design.data * shares.repeat(1 + self.form.space.slopes_each)
-        return sparse.csr_array(
-            (entries, design.indices, design.indptr[network.starts]), (len(self.averaged), design.shape[1])
-        )
-
-
-def _reweight(problem: _Problem, maps: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _reweight(problem: LeastSquares, maps: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the least-squares optimum to that of a loss whose slope is ``r * max(|r|, knee) ** (p - 2)``."""
     loss, weight, p = problem.form.loss, problem.form.space.weight, problem.form.loss.p
     residual = problem.residual(maps, scores)
@@ -126,7 +75,3 @@ def _reweight(problem: _Problem, maps: np.ndarray, scores: np.ndarray) -> tuple[
     raise SolverError(
         f"Reweighting did not converge in {MOST_STEPS} steps, so there is no result. Try a p further from 1."
     )
-
-
-def _like(matrix: sparse.csr_array, entries: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)

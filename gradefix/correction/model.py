@@ -18,7 +18,7 @@ from .formulation import Formulation, Function, Solution, formulate
 from .losses import Loss, PNorm
 from .maps import Affine, Maps
 from .network import Network
-from .penalties import Penalty
+from .penalties import Penalty, ShrinkSlopes
 from .space import Space
 from .terms import Numbers, Term, along
 
@@ -154,7 +154,7 @@ class Model(Term):
         implied = [
             term.implied_slope(form.space) for term in self.constraints if isinstance(term, Constraint)
         ]
-        if not self.learned:  # the default's penalties hold every slope in place
+        if not any(isinstance(term, ShrinkSlopes) and term.learned for term in self.penalties):  # held firmly
             require_spread(form.space, form.space.slope(solution.maps), implied)
         return Fit(self, form, solution, lower_is_better)
 

@@ -1,24 +1,18 @@
 """Which extra reviews would help most. The method is ours: greedy, on the value of information."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
 from math import ceil, erfc, exp, pi, sqrt
 from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..correction.fit import Fit
-from ..correction.network import Network
 from ..errors import InputError
-from ..ids import locate
 from ..text import count
 from .doubt import Doubt, doubt
+from .rota import Pairs, Rota
 from .uncertainty import check_line, trusted_share
-
-Pairs: TypeAlias = Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
 
 MODES = 8  # directions of shared doubt that are tracked, such as the level behind a weak link
 SHORTLIST = 30
@@ -64,7 +58,7 @@ def suggest(
         check_line(fit, top, pass_mark)
     errors, network = doubt(fit, seed), fit.network
     value = _Value(fit, errors, top, pass_mark)
-    rota = _Rota(network, value.noise, exclude, most_each or ceil(1.5 * n / len(network.graders)))
+    rota = Rota(network, value.noise, exclude, most_each or ceil(1.5 * n / len(network.graders)))
     room = len(network.graders) * min(len(network.objects), n if most_each is None else most_each)
     if n <= min(room, len(network.graders) * len(network.objects) - len(network.score)):
         _bridge(value, rota, errors, n, seed)
@@ -112,65 +106,7 @@ class _Value:
         return regret + 1e-9 * learned  # far from the line, prefer the least known
 
 
-class _Rota:
-    """Who may still be asked to review what."""
-
-    def __init__(self, network: Network, noise: np.ndarray, exclude: Pairs | None, limit: int) -> None:
-        self.network, self.limit, self.load = network, limit, np.zeros(len(noise), int)
-        self.chosen: list[tuple[int, int]] = []
-        self.best_first: list[int] = np.argsort(noise, kind="stable").tolist()
-        self.free = self.best_first[::-1]
-        self.taken: dict[int, set[int]] = {}
-        self.barred: dict[int, set[int]] = defaultdict(set)
-        table = _as_table(exclude)
-        for j, i in zip(
-            locate(network.graders, table["grader"]), locate(network.objects, table["object"]), strict=True
-        ):
-            self.barred[i].add(j)
-        graders, objects = (
-            pd.Series(ids.astype(str).str.strip().str.casefold(), name="id").reset_index()
-            for ids in (network.graders, network.objects)
-        )
-        for j, _, i in graders.merge(objects, on="id").itertuples(index=False):
-            self.barred[i].add(j)
-
-    def unavailable(self, i: int) -> set[int]:
-        """The graders who have graded an object, have been asked to, or must not."""
-        if i not in self.taken:
-            self.taken[i] = set(self.network.grader[slice(*self.network.starts[i : i + 2])].tolist())
-            self.taken[i] |= self.barred[i]
-        return self.taken[i]
-
-    def best_for(self, i: int) -> int | None:
-        """The most precise grader who can take an object."""
-        taken = self.unavailable(i)
-        while self.free and self.load[self.free[-1]] >= self.limit:
-            self.free.pop()
-        return next((j for j in reversed(self.free) if j not in taken and self.load[j] < self.limit), None)
-
-    def ask(self, j: int, i: int) -> None:
-        self.chosen.append((j, i))
-        self.unavailable(i).add(j)
-        self.load[j] += 1
-
-    def raise_limit(self) -> bool:
-        """Allow each grader one more, unless the limit stopped nobody."""
-        self.limit, self.free = self.limit + 1, self.best_first[::-1]
-        return bool(self.load.max() == self.limit - 1)
-
-
-def _as_table(pairs: Pairs | None) -> pd.DataFrame:
-    try:
-        if isinstance(pairs, pd.DataFrame):
-            return pairs[["grader", "object"]]
-        return pd.DataFrame([(grader, name) for grader, name in pairs or ()], columns=["grader", "object"])
-    except (KeyError, TypeError, ValueError):
-        raise InputError(
-            "`exclude=` takes (grader, object) pairs, or a table with those two columns."
-        ) from None
-
-
-def _fill(value: _Value, rota: _Rota, n: int) -> None:
+def _fill(value: _Value, rota: Rota, n: int) -> None:
     """Give the object that would gain most its best available grader, again and again."""
     usual = float(np.median(value.noise))
     queue = [(-value.of(i, usual), i) for i in range(len(value.added))]
@@ -183,7 +119,7 @@ def _fill(value: _Value, rota: _Rota, n: int) -> None:
             heapq.heappush(queue, (-value.of(i, usual), i))
 
 
-def _bridge(value: _Value, rota: _Rota, errors: Doubt, n: int, seed: int) -> None:
+def _bridge(value: _Value, rota: Rota, errors: Doubt, n: int, seed: int) -> None:
     """Choose reviews that settle doubt shared by many objects, while they are worth far more than any other.
 
     Such a review sets a grader from one end of a mode against an object from the other.

@@ -6,6 +6,8 @@ import pytest
 
 import gradefix as gf
 from gradefix import Model, SlopeSum
+from gradefix.correction.constraints import Constraint
+from gradefix.correction.linear import Between
 
 BASE = Model(constraints=[SlopeSum()])
 
@@ -75,3 +77,12 @@ def test_terms_print_as_they_were_written_and_cannot_change():
     assert anchors == gf.Anchors({"p": 1}) and repr(anchors) == "Anchors({'p': 1.0})"
     with pytest.raises(AttributeError):
         model.loss = gf.Huber()
+
+
+def test_a_term_of_ones_own_that_fixes_a_score_is_not_taken_for_an_anchor(grades):
+    class FirstIsSeven(Constraint):
+        def limits(self, space):
+            return [Between(space.scores[[0]], space.standard(7), space.standard(7))]
+
+    fit = BASE.extend(constraints=[FirstIsSeven()]).fit(grades)
+    assert fit.grades.query("object == 'o1'")["corrected"].mean() == pytest.approx(7)
