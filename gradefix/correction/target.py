@@ -23,13 +23,14 @@ class Target:
 def fences(scores: np.ndarray) -> tuple[float, float] | None:
     """The range past which a grade is wild, like 999 on a scale of 1 to 10, if any grade is.
 
-    It is three times as wide as the grades without their outer 2% at each end.
+    It reaches beyond the middle 96% of the grades by their own width, and further where they are few.
     """
     outer = max(1, len(scores) // 50)
     if len(scores) < 6:
         return None
     low, high = np.partition(scores, [outer, -1 - outer])[[outer, -1 - outer]]
-    limits = float(2 * low - high), float(2 * high - low)
+    reach = (high - low) * (1 + 40 / len(scores))
+    limits = float(low - reach), float(high + reach)
     return limits if low < high and (scores.min() < limits[0] or scores.max() > limits[1]) else None
 
 

@@ -118,5 +118,5 @@ def normalise(logs: np.ndarray) -> np.ndarray:
     top = logs.max(axis=states)
     logs -= top
     total = np.exp(logs, out=logs).sum(axis=states)
-    logs /= total
+    logs *= 1 / total
     return top + np.log(total)
