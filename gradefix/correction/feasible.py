@@ -10,7 +10,7 @@ from .formulation import Formulation
 from .hessian import Hessian
 
 SLACK = 1e-9
-MOST_SWAPS = 100
+MOST_SWAPS = 300
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,11 @@ class Feasible:
         tolerance: float,
         effort: int | None,
     ) -> np.ndarray:
-        """The minimum of the quadratic with this gradient at ``start``, by a primal-dual active set."""
+        """The minimum of the quadratic with this gradient at ``start``, by a primal-dual active set.
+
+        Swapping every misplaced unknown at once can cycle, so a set seen before swaps only one.
+        """
+        seen = set()
         maps, held = start, self.fixed | (start <= self.floor)
         for _ in range(MOST_SWAPS):
             maps = np.where(held, self.floor, maps)
@@ -48,6 +52,9 @@ class Feasible:
                 if self.rows is not None and not np.allclose(self.rows @ maps, self.targets, 0, 1e-7):
                     break
                 return np.maximum(maps, self.floor)
+            if hash(wanted.tobytes()) in seen:
+                wanted = held ^ (np.arange(len(held)) == np.argmax(wanted != held))
+            seen.add(hash(wanted.tobytes()))
             held = wanted
         raise SolverError(
             "The sparse back end could not meet the constraints. Loosen the floor on the slopes."

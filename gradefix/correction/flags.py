@@ -38,7 +38,8 @@ def flags(
     freedom, judged = np.maximum(shared - 2, 1), shared >= FEWEST_SHARED
     variance = yy * (1 - correlation**2) / freedom
     wobble = 2 / (9 * freedom)  # Wilson and Hilferty: the cube root of a variance is about normal
-    typical = np.median((variance / (1 - wobble) ** 3)[judged]) if judged.any() else 0.0
+    varied = judged & (yy > 1e-18)  # flat graders have no residuals, and must not set the standard
+    typical = np.median((variance / (1 - wobble) ** 3)[varied]) if varied.any() else 0.0
     ratio = variance / max(typical, 1e-3)
     own = grades - network.grader_mean(grades)[j]
     return {

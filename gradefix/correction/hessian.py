@@ -56,7 +56,7 @@ class Hessian:
         one problem a column. ``tolerance`` is relative to the gradient. With ``effort``, stop after that
         many iterations, converged or not.
         """
-        curved = self.diagonal > 1e-12 * self.base.diagonal()
+        curved = self.diagonal > 1e-12 * self.base.diagonal() + 1e-18
         scale = np.where(curved, self.diagonal, 1.0) ** -0.5 * (1 if held is None else ~held)
         plane = _Plane(rows, scale)
         step = _scaled(scale, plane.nearest(gaps, gradient.shape))
@@ -65,16 +65,16 @@ class Hessian:
         def product(vectors: np.ndarray) -> np.ndarray:
             return plane.project(_scaled(scale, self @ _scaled(scale, vectors)))
 
-        def run(start: np.ndarray | None, most: int, helper: Operator | None) -> tuple[np.ndarray, int]:
+        def run(start: np.ndarray | None, most: int, guide: Operator | None) -> tuple[np.ndarray, int]:
             floor = 1e-13 * np.linalg.norm(_scaled(scale, gradient)) + 1e-14
-            options = {"rtol": tolerance, "atol": floor, "maxiter": most, "M": helper and _flat(helper, pull)}
+            options = {"rtol": tolerance, "atol": floor, "maxiter": most, "M": guide and _flat(guide, pull)}
             return cg(_flat(product, pull), pull.ravel(), start, **options)
 
         found, unfinished = run(None, PATIENCE, None)
         if unfinished:
             inverse = self._banded_inverse(scale)
-            helper = inverse and (lambda vectors: plane.project(inverse(vectors)))
-            found, unfinished = run(found, effort or MOST_ITERATIONS, helper)
+            guide = inverse and (lambda vectors: plane.project(inverse(vectors)))
+            found, unfinished = run(found, effort or MOST_ITERATIONS, guide)
         if (unfinished and not effort) or not np.isfinite(found).all():
             raise SolverError(
                 f"The sparse back end did not converge in {MOST_ITERATIONS:,} iterations, so there is no "

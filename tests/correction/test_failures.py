@@ -142,3 +142,10 @@ def test_anchors_alone_do_not_hide_a_collapse(grades):
 def test_small_slopes_are_no_collapse_on_a_trusted_graders_small_scale(rows):
     df = rows("A,p,1 A,q,2 A,r,4 B,p,20 B,q,40 B,r,80 C,p,25 C,q,45 C,r,85")
     assert Model(constraints=[gf.Trusted(["A"])]).fit(df).scores["score"].tolist() == pytest.approx([1, 2, 4])
+
+
+@BACKENDS
+def test_a_grader_with_many_equal_grades_collapses_the_same_way(grades, backend):
+    flat = pd.DataFrame({"grader": "flat", "object": [f"o{n}" for n in range(1, 8)], "score": 3.1})
+    with pytest.raises(gf.CollapseError, match="flat took"):
+        Model(constraints=[SlopeSum()]).fit(pd.concat([grades, flat]), backend=backend)
