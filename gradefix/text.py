@@ -20,6 +20,6 @@ def listing(items: Collection[object], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def printable(value: object) -> str:
-    """One line of text, with control characters spelled out."""
-    return CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))
+def printable(value: object, controls: re.Pattern[str] = CONTROLS) -> str:
+    """Text with its control characters spelled out. By default that includes line breaks."""
+    return controls.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))

@@ -3,7 +3,7 @@
 import argparse
 
 from .fitting import add_fit_options, load_and_correct
-from .terminal import progress, say, show, warn
+from .terminal import progress, say, show, tell
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -40,9 +40,7 @@ def run(args: argparse.Namespace) -> None:
         table = compare_on(models, fit.network)
     if args.output:
         write_tables(args.output, {"comparison": table})
-    (warn if args.output == "-" else say)(
-        "\n".join([str(grades.attrs["account"]), *fit.network.tally.sentences()])
-    )
+    tell([grades.attrs["account"], *fit.network.tally.sentences()], args.output)
     if args.output != "-":
         failed = table["note"] != ""
         show(

@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from .fitting import add_fit_options, add_line_options, load_and_correct, pass_mark
-from .terminal import progress, say, warn
+from .terminal import progress, say, tell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
                 }
             write_tables(args.output, tables)
 
-    (warn if args.output == "-" else say)("\n".join([str(grades.attrs["account"]), *result.summary()]))
+    tell([grades.attrs["account"], *result.summary()], args.output)
     if args.output != "-":
         show_result(result, line)
         written = [path for path in (args.output, args.report) if path]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..text import count
 from .inputs import add_side_file, add_vote_options, load_known, load_votes
-from .terminal import progress, say, show, warn
+from .terminal import progress, say, show, tell
 
 if TYPE_CHECKING:
     from ..labels.result import Aggregation
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
         write_tables(
             args.output, {"labels": result.tasks, "workers": result.workers, "probabilities": chances}
         )
-    (warn if args.output == "-" else say)(f"{votes.attrs['account']}\n{result}")
+    tell([votes.attrs["account"], result], args.output)
     if args.output != "-":
         _show_tables(result)
         say(f"\nWrote {args.output}." if args.output else "\nAdd -o labels.csv to save every label.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..text import count
 from .inputs import add_answer_options, add_side_file, load_answers, load_known, load_votes
-from .terminal import progress, say, show, warn
+from .terminal import progress, say, show, tell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
             save_plot(ranking, draft)
     if args.output:
         write_tables(args.output, tables)
-    (warn if args.output == "-" else say)(f"{answers.attrs['account']}\n{ranking}")
+    tell([answers.attrs["account"], ranking], args.output)
     if args.output != "-":
         _show_ends(tables["workers"], "worker", "best", "weakest")
         if "tasks" in tables:

@@ -5,7 +5,7 @@ import argparse
 from ..text import count
 from .fitting import add_fit_options, add_line_options, load_and_correct, pass_mark
 from .inputs import add_side_file, side_file
-from .terminal import progress, say, show, warn
+from .terminal import progress, say, show, tell
 
 SHOWN = 30
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         reviews = suggest(one_fit(result), args.reviews, **line, exclude=conflicts, most_each=args.most_each)
     if args.output:
         write_tables(args.output, {"reviews": reviews})
-    (warn if args.output == "-" else say)("\n".join([str(grades.attrs["account"]), *result.summary()]))
+    tell([grades.attrs["account"], *result.summary()], args.output)
     if args.output != "-":
         shown = reviews.head(SHOWN) if args.output else reviews
         show(f"{count(len(reviews), 'review')} to ask for, the most useful first", shown)

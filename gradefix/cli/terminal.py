@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
@@ -26,6 +26,11 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
 def warn(text: str) -> None:
     """Print lines that are not the result."""
     say(text, sys.stderr)
+
+
+def tell(parts: Iterable[object], output: str | None) -> None:
+    """Print the account of a run, on standard error if standard output is to hold the CSV alone."""
+    (warn if output == "-" else say)("\n".join(map(str, parts)))
 
 
 def show(title: str, table: pd.DataFrame, digits: int = 2) -> None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..ids import locate
-from .connectivity import random_levels
 from .constraints import Anchors, Trusted
 from .space import Space
 from .target import Target
@@ -44,7 +43,7 @@ def calibrate(space: Space, aim: Target, terms: Sequence[object]) -> Calibration
     anchors = [space.standard(term.known(space), finite=True) for term in terms if isinstance(term, Anchors)]
     if not anchors and not trusted.any():
         return Calibration(1.0, np.zeros(len(network.graders)), 0.0)
-    dealt = (random_levels(network, space.grades) * (network.disconnected == "random"))[network.group]
+    dealt = space.dealt[network.group]
     weight = network.weight * aim.weight[j] * ~trusted
     with np.errstate(invalid="ignore", divide="ignore"):
         estimate = network.average(aim.corrected + dealt[j], weight)

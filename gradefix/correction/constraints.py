@@ -8,7 +8,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..ids import locate
-from .connectivity import random_levels
 from .linear import Between
 from .space import Space
 from .terms import Numbers, Term, along, frozen
@@ -193,8 +192,7 @@ class Level(Constraint):
             return []
         network = space.network
         excess = space.shift - along(self.shift, network.graders, 0.0) / space.unit
-        dealt = random_levels(network, space.grades) if network.disconnected == "random" else 0.0
-        return [Between(excess.means(network.group, network.workload) - dealt, 0, 0)]
+        return [Between(excess.means(network.group, network.workload) - space.dealt, 0, 0)]
 
     def levelled(self, space: Space) -> np.ndarray:
         return np.arange(space.network.groups)

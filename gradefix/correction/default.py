@@ -35,7 +35,7 @@ def correct(
 ) -> Fit:
     """Correct each grader's harshness and spread, weigh graders by their reliability, and average.
 
-    There is nothing to tune. Where graders do not differ, the scores are the plain means.
+    There is nothing to tune. Where graders do not differ, the scores stay close to the plain means.
 
     Parameters
     ----------

@@ -16,7 +16,7 @@ from .network import Network
 from .penalties import ShrinkOffsets, ShrinkSlopes
 from .space import Space
 from .target import fences, target
-from .terms import Learned, Term, along
+from .terms import Learned, Term
 
 FIRMNESS = 10.0  # how much more the learned maps weigh than the grades, which they already account for
 MOST_PRIOR = 1e3  # times a grader's number of grades: past this, a map does not move in any case
@@ -28,11 +28,7 @@ def complete(asked: Model, network: Network) -> Model:
     space = Space(network, asked.maps, fences=wild)
     aim = target(space)
     scale, trusted = calibrate(space, aim, asked.constraints), trusted_graders(space, asked.constraints)
-    sums = [
-        along(term.mean, network.graders, 1.0).mean()
-        for term in asked.constraints
-        if isinstance(term, SlopeSum)
-    ]
+    sums = [term.implied_slope(space) for term in asked.constraints if isinstance(term, SlopeSum)]
     stretch = sums[0] / aim.slope.mean() if sums else scale.stretch
     shift = network.grader_mean(stretch * aim.corrected - space.grades) + scale.shift
 
@@ -49,7 +45,7 @@ def complete(asked: Model, network: Network) -> Model:
 
     slopes = learned(np.where(trusted, 1, stretch * aim.slope))
     shifts = learned(np.where(trusted, 0, shift * space.unit))
-    within = max(1 - float(np.var(network.group_mean(space.grades)[network.group][network.grader])), 1e-9)
+    within = max(1 - float(np.var(space.group_level[network.grader])), 1e-9)
     penalties = [
         ShrinkOffsets(learned(strength(aim.habits.offset_spread)), towards=shifts),
         ShrinkSlopes(learned(within * strength(within * aim.habits.gain_spread)), towards=slopes),

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from .connectivity import random_levels
 from .linear import Linear
 from .maps import Maps
 from .network import Network
@@ -117,6 +118,18 @@ class Space:
         """Each object's score."""
         size = len(self.network.objects)
         return Linear(sparse.eye_array(size, format="csr"), np.zeros(size), "scores")
+
+    @cached_property
+    def group_level(self) -> np.ndarray:
+        """The mean raw grade of each grader's group."""
+        return self.network.group_mean(self.grades)[self.network.group]
+
+    @cached_property
+    def dealt(self) -> np.ndarray:
+        """How far each group's level moves if objects are taken to have been dealt at random, else zero."""
+        if self.network.disconnected == "random":
+            return random_levels(self.network, self.grades)
+        return np.zeros(self.network.groups)
 
     @cached_property
     def rounding(self) -> float:

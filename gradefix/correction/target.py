@@ -41,7 +41,7 @@ def target(space: Space) -> Target:
     Slopes are then scaled so that scores are what the average grader would give.
     """
     network, j = space.network, space.network.grader
-    level = network.group_mean(space.grades)[network.group]
+    level = space.group_level
     grades = space.grades - level[j]
     habits = learn(network, grades, space.rounding)
     if np.array_equal(network.score, network.score[network.starts[network.object]]):  # nobody disagrees

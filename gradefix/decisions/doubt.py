@@ -69,7 +69,7 @@ class Posterior:
     def seen_noise(self) -> np.ndarray:
         """Each grader's residual variance, with the model's estimate counting as two more grades."""
         network, habits, j = self.space.network, self.aim.habits, self.space.network.grader
-        grades = self.space.grades - network.group_mean(self.space.grades)[network.group][j]
+        grades = self.space.grades - self.space.group_level[j]
         residual = grades - habits.offset[j] - habits.gain[j] * habits.quality[network.object]
         freedom = network.by_grader(1 - self.loading * habits.gain[j] * self.own[network.object])
         freedom = np.maximum(freedom - (1 - habits.offset_doubt / habits.offset_spread), 0)

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from ..correction.fit import Fit
 from ..errors import InputError
+from ..ranks import ROUNDING
 from .doubt import BATCH, Doubt, doubt, one_fit
 
 BORDERLINE = 0.1  # the least chance, on either side of a line, that makes a close call
@@ -160,6 +161,6 @@ def _side(fit: Fit, scores: np.ndarray, k: int | None, pass_mark: float | None) 
     """1 inside the line, -1 outside it, and 0 for a tie that straddles it."""
     if k is None:
         margin = fit.better * (scores - pass_mark)
-        return np.where(margin >= -1e-10 * np.ptp(fit.network.scale), 1, -1)
+        return np.where(margin >= -ROUNDING * np.ptp(fit.network.scale), 1, -1)
     rank = fit.ranked(scores)[1]
     return np.where(rank > k, -1, rank + np.bincount(rank)[rank] - 1 <= k)

@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..errors import InputError, TooLargeError
-from ..text import listing
+from ..text import listing, printable
 
 Target = str | os.PathLike[str]
 
@@ -138,7 +138,7 @@ def _csv(table: pd.DataFrame) -> str:
 
 
 def _print_csv(table: pd.DataFrame) -> None:
-    text = CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), _csv(table))
+    text = printable(_csv(table), CONTROLS)
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
 
