@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
 from cvxpy.atoms.pnorm import Pnorm
+from cvxpy.constraints import Equality, Inequality
 
 from .errors import GradefixWarning, InfeasibleError, InputError, NonConvexError, SolverError
 from .text import listing
@@ -65,6 +67,11 @@ def rule(name: str, value: object) -> Rule:
             "affine == affine, and do not multiply or divide two unknowns."
         )
     return name, parts
+
+
+def own_rule(name: str, function: Callable[[Any], object], variables: object) -> Rule:
+    """The constraints that a user's function returns, checked, and in units that suit Clarabel."""
+    return name, [_rescaled(part) for part in rule(name, evaluate(name, function, variables))[1]]
 
 
 @dataclass(frozen=True)
@@ -145,3 +152,23 @@ def _status(problem: cp.Problem, options: dict[str, Any]) -> str:
         if status != cp.SOLVER_ERROR:
             break
     return status
+
+
+def _rescaled(constraint: cp.Constraint) -> cp.Constraint:
+    """A user's affine constraint in units of its own size, since points may be millionths or billions."""
+    unknowns = constraint.variables()
+    if not isinstance(constraint, Equality | Inequality) or not constraint.expr.is_affine():
+        return constraint
+    values = []
+    for step in (0, 1):
+        for unknown in unknowns:
+            unknown.save_value(step * np.cos(np.arange(unknown.size) ** 2).reshape(unknown.shape))
+        values.append(constraint.expr.value)
+    for unknown in unknowns:
+        unknown.save_value(None)
+    size = np.max(np.abs(values[1] - values[0]), initial=0)
+    return (
+        constraint
+        if size == 0 or 1e-2 < size < 1e2
+        else type(constraint)(constraint.expr / size, cp.Constant(0))
+    )

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.constraints import Equality, Inequality
 from scipy import sparse
 
 from ..errors import SolverError, TooLargeError
-from ..solver import Cost, Program, Rule, cost, evaluate, rule
+from ..solver import Cost, Program, Rule, cost, evaluate, own_rule
 from .formulation import Formulation, Solution
 from .linear import Between
 from .variables import Variables, expression
@@ -59,10 +58,8 @@ def build(form: Formulation, cut: np.ndarray | None = None) -> Built:
     variables = Variables(space, maps, reported)
     in_points = [cost(name, evaluate(name, function, variables)) for name, function in form.costs]
     costs = _penalties(form, maps) + [(name, value / space.unit**2) for name, value in in_points]
-    own = [rule(name, evaluate(name, function, variables)) for name, function in form.rules]
-    rules = _limits(form, maps, reported) + [
-        (name, [_rescaled(part) for part in parts]) for name, parts in own
-    ]
+    own = [own_rule(name, function, variables) for name, function in form.rules]
+    rules = _limits(form, maps, reported) + own
 
     parts = [value for _, value in costs] + [part for _, group in own for part in group]
     speaks = form.bounds_scores or any(variable is scores for part in parts for variable in part.variables())
@@ -161,23 +158,3 @@ def _between(limit: Between, unknowns: cp.Expression) -> list[cp.Constraint]:
         for compare, rows, limits in sides
         if rows.any()
     ]
-
-
-def _rescaled(constraint: cp.Constraint) -> cp.Constraint:
-    """A user's affine constraint in units of its own size, since points may be millionths or billions."""
-    unknowns = constraint.variables()
-    if not isinstance(constraint, Equality | Inequality) or not constraint.expr.is_affine():
-        return constraint
-    values = []
-    for step in (0, 1):
-        for unknown in unknowns:
-            unknown.save_value(step * np.cos(np.arange(unknown.size) ** 2).reshape(unknown.shape))
-        values.append(constraint.expr.value)
-    for unknown in unknowns:
-        unknown.save_value(None)
-    size = np.max(np.abs(values[1] - values[0]), initial=0)
-    return (
-        constraint
-        if size == 0 or 1e-2 < size < 1e2
-        else type(constraint)(constraint.expr / size, cp.Constant(0))
-    )

@@ -10,7 +10,7 @@ from ..errors import InputError, TooLargeError
 from ..labelled import Labelled
 from ..naming import as_written
 from ..norms import pnorm
-from ..solver import Program, Rule, cost, evaluate, rule
+from ..solver import Program, Rule, cost, own_rule, rule
 from .least_squares import AXES, filled
 from .matrix import Matrix
 
@@ -71,7 +71,7 @@ class Projection:
 
     def _allows(self, fit: np.ndarray) -> bool:
         self.variable.value = self._standard(fit)
-        return all(part.value(1e-7 * self.spread) for _, parts in self.own_rules for part in parts)
+        return all(part.value(1e-7 * min(self.spread, 1)) for _, parts in self.own_rules for part in parts)
 
     def _standard(self, values: Any) -> Any:
         return (values - self.centre) / self.spread
@@ -99,5 +99,4 @@ def _own_rule(function: Callable[[Any], object], place: int, fitted: cp.Expressi
         raise InputError(
             f"constraints[{place}] must be a function of the fitted matrix, such as lambda m: m[0, 0] >= 0."
         )
-    name = as_written(function, f"constraints[{place}]")
-    return rule(name, evaluate(name, function, fitted))
+    return own_rule(as_written(function, f"constraints[{place}]"), function, fitted)

@@ -187,3 +187,14 @@ def test_the_fast_paths_do_not_import_cvxpy():
         "g.isotonic_fit(Y); g.bi_isotonic_fit(Y); g.rank_workers(Y).fitted; print('cvxpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e12])
+def test_a_constraint_holds_in_extreme_units(unit):
+    scores = np.random.default_rng(0).normal(size=(8, 6))
+
+    def fit(unit):
+        rules = [lambda m: m[4, 3] >= m[3, 3] + 0.7 * unit, lambda m: m[0, 0] == -1.5 * unit]
+        return gradefix.bi_isotonic_fit(scores * unit, constraints=rules) / unit
+
+    assert fit(unit) == pytest.approx(fit(1), abs=1e-4)
